@@ -7,7 +7,7 @@ setup: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev,documents,rdf,spacy,transformers]"
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev,documents,ray,rdf,serve,spacy,tensorboard,transformers]"
 	touch $@
 
 demo: setup
