@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tailrex.data.tables import PathArg
 from tailrex.errors import InputError
+from tailrex.formats.cells import escaped
 from tailrex.report.wording import percent
 from tailrex.storage import new_file
 
@@ -66,11 +67,11 @@ def to_csv(results: Results, metrics: Mapping[str, str] = METRICS) -> str:
     """Means and spreads get columns of their own, so that they stay numbers."""
     text = io.StringIO()
     writer = csv.writer(text)
-    headings = [_as_text(heading + suffix) for heading in metrics.values() for suffix in ("", " SD")]
+    headings = [escaped(heading + suffix) for heading in metrics.values() for suffix in ("", " SD")]
     writer.writerow(["System", "Runs", *headings])
     for system, runs in results.items():
         figures = [figure for key in metrics for figure in mean_and_spread([run.get(key) for run in runs])]
-        writer.writerow([_as_text(system), len(runs), *("" if x is None else f"{100 * x:.2f}" for x in figures)])
+        writer.writerow([escaped(system), len(runs), *("" if x is None else f"{100 * x:.2f}" for x in figures)])
     return text.getvalue()
 
 
@@ -81,8 +82,3 @@ def _cells(results: Results, metrics: Mapping[str, str]) -> list[list[str]]:
         cells = [percent(mean) + ("" if spread is None else f" ± {percent(spread)}") for mean, spread in figures]
         rows.append([" ".join(system.split()), str(len(runs)), *cells])
     return rows
-
-
-def _as_text(cell: str) -> str:
-    """Keep a spreadsheet from running the cell as a formula."""
-    return "'" + cell if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

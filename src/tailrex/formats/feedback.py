@@ -1,0 +1,62 @@
+"""Decisions on facts: the file that the report saves, or a table with a `decision` column."""
+
+import pyarrow as pa
+
+from tailrex.data.tables import TRIPLES, PathArg
+from tailrex.formats import records
+from tailrex.formats.cells import unescaped
+from tailrex.formats.columns import Layout, read_rows
+from tailrex.formats.facts import SENTENCE, Sentence, checked
+from tailrex.formats.graph import TRIPLE_COLUMNS
+from tailrex.formats.grids import NO_BREAK
+from tailrex.formats.rows import Fields
+from tailrex.formats.source import Source
+
+FEEDBACK = pa.schema(
+    [
+        *TRIPLES,
+        ("accepted", pa.bool_()),
+        ("head_name", pa.string()),
+        ("tail_name", pa.string()),
+        ("evidence", pa.list_(SENTENCE)),
+    ]
+)
+
+_COLUMNS = Layout(
+    TRIPLE_COLUMNS.names
+    | {
+        "decision": "decision accepted accept verdict",
+        "head_name": "headname",
+        "tail_name": "tailname",
+        "evidence": "evidence",
+    },
+    required=(*TRIPLES.names, "decision"),
+    raw=("evidence",),
+)
+_ACCEPTED = dict.fromkeys(("accept", "accepted", "yes", "y", "true", "1", "1.0"), True)
+_ACCEPTED |= dict.fromkeys(("reject", "rejected", "no", "n", "false", "0", "0.0"), False)
+
+
+class _Evidence(Fields):
+    evidence: list[Sentence]
+
+
+def read_feedback(path: PathArg) -> pa.Table:
+    """`FEEDBACK`, with the last decision on each triple. A row whose decision is blank is undecided."""
+    source = Source(path)
+    exact = records.is_json(source) or records.is_parquet(source)
+    decisions = {}
+    for at, (*cells, evidence) in read_rows(source, _COLUMNS):
+        texts = cells if exact else [unescaped(cell).replace(NO_BREAK, " ") for cell in cells]
+        head, relation, tail, decision, head_name, tail_name = texts
+        if (accepted := _ACCEPTED.get(decision.casefold())) is None:
+            raise source.error(f"{decision[:40]!r} is not a decision", "Write accept or reject, or leave it blank.", at)
+        # A cell of a table holds sentences without their spans.
+        given = {"evidence": [] if isinstance(evidence, str | None) else evidence}
+        sentences = checked(_Evidence, given, source, at).model_dump()["evidence"]
+        if (head, relation, tail) in decisions:
+            source.note("decisions that replace an earlier one on the same fact", at)
+        row = head, relation, tail, accepted, head_name or None, tail_name or None, sentences
+        decisions[head, relation, tail] = dict(zip(FEEDBACK.names, row, strict=True))
+    source.report()
+    return pa.Table.from_pylist(list(decisions.values()), FEEDBACK)
