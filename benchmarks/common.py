@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 HERE = Path(__file__).parent
 TAILREX = Path(sys.executable).with_name("tailrex")
@@ -35,14 +36,15 @@ def options(values: dict[str, object]) -> list[str]:
     return [text for name, value in values.items() for text in (f"--{name}", str(value))]
 
 
-def run_peer(script: str, *arguments: object) -> dict[str, float]:
-    """Run a script of `peers/` in an environment of its own, which is made on first use. It prints one JSON line."""
+def run_peer(script: str, *arguments: object) -> dict[str, Any]:
+    """Run a script of `peers/`, which prints one JSON line, in an environment that follows `peers/requirements.txt`."""
     environment, requirements = HERE.parent / ".venv-peers", HERE / "peers" / "requirements.txt"
     python, installed = environment / "bin" / "python", environment / "installed"
-    if not installed.exists():
-        subprocess.run([sys.executable, "-m", "venv", environment], check=True)
+    if not installed.exists() or installed.read_text() != requirements.read_text():
+        if not python.exists():
+            subprocess.run([sys.executable, "-m", "venv", environment], check=True)
         pinned = ["--constraint", HERE.parent / "constraints.txt", "--requirement", requirements]
         subprocess.run([python, "-m", "pip", "install", "--quiet", *pinned], check=True)
-        installed.touch()
+        installed.write_text(requirements.read_text())
     command = [python, HERE / "peers" / script, *map(str, arguments)]
     return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.splitlines()[-1])
