@@ -35,6 +35,10 @@ class Objective(nn.Module, ABC):
     @abstractmethod
     def loss(self, network: Network, step: Step) -> Tensor: ...
 
+    def shares(self, examples: Array, sentences: Array) -> Array:
+        """[B]: what each example, with that many sentences, adds to the divisor of a step's mean loss."""
+        return np.ones(len(examples))
+
 
 class CrossEntropy(Objective):
     """A softmax over the relations, with one example per fact and one per NA pair, as the papers train."""
@@ -49,7 +53,8 @@ class CrossEntropy(Objective):
         self.labels = np.concatenate([relations, np.zeros_like(negatives)])
         self._na_queries = relations if data.preset.na_query == "drawn" else None
         counts = np.bincount(self.labels, minlength=len(data.relations)).clip(min=1)
-        self.register_buffer("class_weights", torch.tensor(counts**-data.preset.class_weight_power).float())
+        self._class_weights = counts**-data.preset.class_weight_power
+        self.register_buffer("class_weights", torch.tensor(self._class_weights).float())
 
     def loss(self, network: Network, step: Step) -> Tensor:
         gold = queries = step.batch.tensor(self.labels[step.examples])
@@ -59,6 +64,9 @@ class CrossEntropy(Objective):
         outputs = network.readout.logits(network.encode(step.batch), step.batch, queries)  # type: ignore[operator]
         targets = self.targets(outputs[0].detach(), gold, step.progress)
         return torch.stack([functional.cross_entropy(logits, targets, self.class_weights) for logits in outputs]).sum()
+
+    def shares(self, examples: Array, sentences: Array) -> Array:
+        return self._class_weights[self.labels[examples]]
 
     def targets(self, logits: Tensor, gold: Tensor, progress: float) -> Tensor:
         return gold
@@ -113,6 +121,9 @@ class MultiLabel(PairObjective):
         text = batch.max(sentence - _FAR * (empty & batch.spread(stated)))
         loss = partial(functional.binary_cross_entropy_with_logits, weight=weights, reduction="sum")
         return (loss(pair, gold) + loss(text, gold * stated)) / weights.sum()
+
+    def shares(self, examples: Array, sentences: Array) -> Array:
+        return self._weights[self.pairs[examples]]
 
 
 def sentence_logits(network: Network, batch: Batch, vectors: Tensor | None = None) -> Tensor:
