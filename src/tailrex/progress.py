@@ -17,7 +17,7 @@ log = logging.getLogger("tailrex")
 
 def track(items: Iterable[Item], description: str, total: int | None = None) -> Iterable[Item]:
     """Show a bar while `items` is consumed, if someone is watching."""
-    if not console.is_terminal:
+    if console.quiet or not console.is_terminal:
         return items
     return rich.progress.track(items, description, total=total, console=console, transient=True)
 

@@ -1,6 +1,11 @@
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
 from tailrex.cli import options
+
+TensorBoard = Annotated[Path | None, typer.Option("--tensorboard", help="A folder for live training curves.")]
 
 
 def command(
@@ -21,11 +26,14 @@ def command(
     valid_share: options.ValidShare = 0.1,
     seed: options.Seed = 0,
     device: options.Device = "auto",
+    tensorboard: TensorBoard = None,
 ) -> None:
     """Train a model on labelled sentences."""
     arguments = dict(locals())
     arguments["settings"] = options.parse_settings(settings)
+    from tailrex.training import team
     from tailrex.workflows.train import train as train_model
 
     train_model(**arguments)
-    typer.echo(f"Wrote {out}.")
+    if team.rank() == 0:
+        typer.echo(f"Wrote {out}.")

@@ -8,6 +8,7 @@ from torch.nn import functional
 from tailrex.data import ragged
 from tailrex.data.ragged import Array
 from tailrex.nn.network import Network
+from tailrex.training import team
 from tailrex.training.dataset import Dataset
 
 _NEGATIVES = 5000
@@ -33,6 +34,7 @@ def clean_facts(network: Network, data: Dataset, rng: np.random.Generator) -> tu
         positives, owners = _encode(network, data, pairs[relations == relation])
         accepted = _play(_features(positives - centre), negatives).cpu().numpy()
         kept[relations == relation] = np.isin(pairs[relations == relation], owners[accepted])
+    kept = np.array(team.from_first(kept.tolist()), bool)  # two devices may round differently
     return pairs[kept], relations[kept]
 
 

@@ -114,12 +114,13 @@ def _converted(states: dict[int, dict[str, Any]], kind: type, convert: Callable[
     }
 
 
+def sparse_tables(module: nn.Module) -> list[nn.Parameter]:
+    return [part.weight for part in module.modules() if isinstance(part, nn.Embedding) and part.sparse]  # type: ignore[misc]
+
+
 def _groups(module: nn.Module, preset: Preset) -> list[Group]:
     """Sparse tables, pretrained weights, other matrices, and the rest."""
-    parts = list(module.modules())
-    tables = [
-        weight for part in parts if isinstance(part, nn.Embedding) and part.sparse for weight in part.parameters()
-    ]
+    parts, tables = list(module.modules()), sparse_tables(module)
     pretrained = [weight for part in parts if isinstance(part, Spans) for weight in part.pretrained.parameters()]
     apart = {id(weight) for weight in tables + pretrained}
     others = [weight for weight in module.parameters() if id(weight) not in apart]

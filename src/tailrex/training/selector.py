@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from tailrex.data.ragged import Array
 from tailrex.nn.batch import Batch
 from tailrex.nn.network import Network
 from tailrex.training.dataset import Dataset
@@ -42,6 +43,9 @@ class Selector(CrossEntropy):
         if step.progress >= self.SELECTION_START:
             losses = losses * torch.where(labelled, kept[:, 0], 1)
         return losses.mean() + policy_loss
+
+    def shares(self, examples: Array, sentences: Array) -> Array:
+        return sentences
 
     def select(self, vectors: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
         """[S, 1 + SAMPLES]: whether each sentence is kept, greedily and then by sampling, and each log-probability."""

@@ -32,6 +32,11 @@ class State:
     best_weights: Weights | None = None
 
     @property
+    def sentences(self) -> int:
+        """Trained on so far."""
+        return sum(epoch.sentences for epoch in self.history)
+
+    @property
     def epochs_since_best(self) -> int:
         """Of equally good epochs, the last counts."""
         return int(np.argmax([epoch.valid_auc or 0 for epoch in reversed(self.history)])) if self.history else 0

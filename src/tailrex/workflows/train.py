@@ -25,6 +25,7 @@ from tailrex.storage import work_folder
 from tailrex.systems import pretrained
 from tailrex.systems.assembly import EncoderFactory, build_network
 from tailrex.systems.settings import Preset
+from tailrex.training import curves, team
 from tailrex.training.dataset import Dataset
 from tailrex.training.materials import Materials
 from tailrex.training.preparation import prepare
@@ -46,6 +47,7 @@ def train(
     seed: int = 0,
     device: str = "auto",
     valid_share: float = VALID_SHARE,
+    tensorboard: PathArg | None = None,
     **side_inputs: PathArg | None,
 ) -> Model:
     """Train a preset, with any `settings` changed, and save it to `out` if given.
@@ -53,18 +55,21 @@ def train(
     `train` and `valid` are files of labelled sentences or data frames; without `valid`, pairs are split off.
     `side_inputs` are the fields of `SideInputs`: `kg`, `entities`, `corpus` and so on. `encoder` is the name of a
     pretrained transformer, or makes an encoder of your own. With `epochs`, training runs exactly that long.
+    `tensorboard` is a folder for live curves. Under torchrun, every process calls this and gets the model.
     """
-    chosen, place = systems.resolve(preset, settings, encoder), find_device(device)
-    if out is not None:
-        require_replaceable(out)
+    chosen, place = systems.resolve(preset, settings, encoder), team.join(find_device(device))
+    curves.require_drawable(tensorboard, out)
+    written, work = None if team.rank() else out, None if out is None else _hidden_beside(out)
+    if written is not None:
+        require_replaceable(written)
     watch = Stopwatch()
     with watch.stage("reading"):
         materials = read_materials(train, valid, SideInputs(**side_inputs), seed, valid_share)
-    with nullcontext() if out is None else work_folder(_hidden_beside(out)) as work:
-        own_encoder = encoder if callable(encoder) else None
-        model = fit_model(replace(materials, cache=work), chosen, seed, place, watch, epochs, own_encoder, work)
-        if out is not None:
-            model.save(out)
+    with nullcontext() if written is None else work_folder(_hidden_beside(written)):
+        materials, own_encoder = replace(materials, cache=work), encoder if callable(encoder) else None
+        model = fit_model(materials, chosen, seed, place, watch, epochs, own_encoder, work, tensorboard)
+        if written is not None:
+            model.save(written)
     return model
 
 
@@ -82,12 +87,16 @@ def fit_model(
     epochs: int | None = None,
     encoder: EncoderFactory | None = None,
     work: Path | None = None,
+    tensorboard: PathArg | None = None,
 ) -> Model:
     """With `work`, every epoch is kept there, and the same call goes on where one was stopped."""
     if epochs is not None and epochs < 1:
         raise InputError(f"epochs is {epochs}", "Train for at least one.")
     described, weights = pretrained.fetch(preset.transformer) if preset.transformer else (None, {})
-    knowledge, word_vectors = prepare(materials, preset, seed, watch)
+    if team.size() > 1:
+        team.require_same(fingerprint(materials.fingerprint(), preset.model_dump(), seed, epochs, work is None))
+    with team.first_ahead(materials.cache) as cache:
+        knowledge, word_vectors = prepare(replace(materials, cache=cache), preset, seed, watch)
     knowledge.transformer, checkpoints = described, None
     if work and not encoder:  # a user's code has no fingerprint
         start = described, {name: values.float().numpy() for name, values in weights.items()}
@@ -111,7 +120,8 @@ def fit_model(
 
         if not len(gold[0]):
             log.warning("no validation pair has a fact, so the last epoch is kept")
-        history = train_network(network, data, seed, validate if len(gold[0]) else None, epochs, checkpoints)
+        with curves.drawing(tensorboard, network):
+            history = train_network(network, data, seed, validate if len(gold[0]) else None, epochs, checkpoints)
         if preset.aggregator == "joint" and len(gold[0]):
             _calibrate(network, valid, gold[1])
     model.record.update(epochs=[asdict(epoch) for epoch in history], seconds=dict(watch.seconds))
