@@ -1,104 +1,153 @@
-from html.parser import HTMLParser
+from urllib.parse import urljoin
 
 import numpy as np
-import pytest
+import pyarrow as pa
+from playwright.sync_api import expect
 
+from tailrex.data.tables import ENTITIES, TRIPLES
+from tailrex.data.tree import RelationTree
 from tailrex.evaluation.summary import evaluate_scores
-from tailrex.report.page import MAX_FACTS, write_report
+from tailrex.report import page as report
 from tailrex.workflows.align import align
 from tests.evaluation.cases import labelled_bags, random_case
-
-MARKUP = '"></script><img src=x>{{ 1 + 1 }}&amp;'
-
-
-class Page(HTMLParser):
-    """The tags and the text of a written report."""
-
-    def __init__(self, folder, facts, **options):
-        super().__init__()
-        self.tags, self.pieces = [], []
-        defaults = {"total_facts": len(facts), "evaluation": None, "alignment": None}
-        write_report(folder / "report.html", facts, **defaults | options)
-        self.source = (folder / "report.html").read_text("utf-8")
-        self.feed(self.source[self.source.index("<body>") :])
-        self.text = "".join(self.pieces)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append((tag, dict(attributes)))
-
-    def handle_data(self, data):
-        self.pieces.append(data)
-
-    def all(self, name):
-        return [attributes for tag, attributes in self.tags if tag == name]
+from tests.report.samples import FORMULA, MARKUP, fact, numbered
 
 
-def fact(text="Kari lives in Oslo", spans=((0, 4), (14, 18)), document="a.txt", **fields):
-    evidence = {"document": document, "text": text, "head_span": spans[0], "tail_span": spans[1], "score": 0.9}
-    usual = {"head": "e1", "tail": "e2", "head_name": "Kari", "tail_name": "Oslo", "relation": "r00"}
-    return usual | {"score": 0.9, "text_score": 0.8, "evidence": [evidence]} | fields
+def texts(page, selector):
+    return page.locator(selector).all_text_contents()
 
 
-def test_markup_stays_text_everywhere_and_nothing_is_loaded(tmp_path):
-    fields = dict.fromkeys(("head", "tail", "head_name", "tail_name", "relation", "document"), MARKUP)
-    facts = [fact(MARKUP, ((0, 5), (12, 16)), **fields)]
+def heads(page):
+    return texts(page, "#list h3 bdi:first-child")
+
+
+def entities(**types):
+    rows = [{"id": key, "name": key.upper(), "aliases": [], "types": value} for key, value in types.items()]
+    return pa.Table.from_pylist(rows, ENTITIES)
+
+
+def test_markup_stays_text_everywhere(show):
+    fields = dict.fromkeys(("head", "head_name", "relation", "document"), MARKUP)
+    why = {"text": 1, "prototypes": [{"relation": MARKUP, "similarity": 0.5}]}
+    facts = [fact(MARKUP, ((0, 5), (12, 16)), tail_name=FORMULA, explanation=why, **fields)]
     evaluation = evaluate_scores(*random_case(names=[MARKUP, "b", "c"])[0])
-    page = Page(tmp_path, facts, suggested=facts, evaluation=evaluation, note=MARKUP)
-    assert not page.all("img")
-    assert len(page.all("script")) == 1
-    assert page.all("li")[0]["data-relation"] == MARKUP
-    # Five places in each of two facts, then the note, the filter, the chart and the table.
-    assert page.text.count(MARKUP) == 14
-    assert all(link["href"].startswith("#") for link in page.all("a"))
-    assert not any(sign in page.source for sign in ("http:", "https:", "url(", "@import"))
+    page = show(
+        facts, evaluation=evaluation, note=MARKUP, descriptions={MARKUP: MARKUP}, entities=entities(e2=[MARKUP])
+    )
+    assert page.locator("img").count() == 0
+    assert texts(page, "h3 > :is(bdi, code)") == [MARKUP, MARKUP, FORMULA]
+    for place in ("blockquote > span", "cite", "header > .note", ".why dt", ".tree code", "th", "option"):
+        assert MARKUP in texts(page, place), place
+    page.select_option("[name=relation]", MARKUP)
+    assert heads(page) == [MARKUP]
 
 
-@pytest.mark.parametrize(
-    ("text", "spans", "expected"),
-    [
-        ("😀 北京是首都", ((5, 7), (2, 4)), '😀 <mark class="tail">北京</mark>是<mark class="head">首都</mark>'),
-        ("Leeds FC won", ((0, 8), (0, 5)), '<mark class="head tail">Leeds</mark><mark class="head"> FC</mark> won'),
-    ],
-)
-def test_spans_are_code_points_and_may_nest(tmp_path, text, spans, expected):
-    assert expected in Page(tmp_path, [fact(text, spans)]).source
+def test_spans_are_code_points_and_may_nest(show):
+    page = show([fact("😀 北京是首都", ((5, 7), (2, 4))), fact("Leeds FC won", ((0, 8), (0, 5)), head="e3")])
+    assert [span.inner_html() for span in page.locator("blockquote > span").all()] == [
+        '😀 <mark class="tail">北京</mark>是<mark class="head">首都</mark>',
+        '<mark class="head tail">Leeds</mark><mark class="head"> FC</mark> won',
+    ]
 
 
-def test_facts_are_classed_by_their_relations_training_rows(tmp_path):
-    page = Page(tmp_path, [fact(), fact(relation="r10")], evaluation=evaluate_scores(*random_case()[0]))
-    assert [item["data-rarity"] for item in page.all("li")] == ["common", "rare"]
-    assert "lower estimate" in page.text
-    assert len(page.all("polyline")[0]["points"].split()) > 100
+def test_each_filter_narrows_the_list(show):
+    facts = [
+        fact(head="a", head_name="A"),
+        fact("Kari lives in Zürich", head="b", head_name="B", relation="r10", score=0.7, tail="e3"),
+        fact(head="c", head_name="C", score=0.3, document="letters.txt"),
+    ]
+    types = entities(a=["person"], b=["firm", "person"], e3=["city"])
+    page = show(facts, support={"r00": 100, "r10": 99}, entities=types, descriptions={"r10": "seat"})
+    typed = [("words", "ZURICH kari", "B"), ("words", "letters", "C"), ("words", "seat", "B"), ("score", "0.7", "AB")]
+    chosen = [("relation", "r00", "AC"), ("rarity", "rare", "B"), ("rarity", "common", "AC")]
+    for name, value, expected in [*typed, *chosen, ("head_types", "person", "AB"), ("tail_types", "city", "B")]:
+        page.evaluate("document.forms[0].reset()")
+        (page.fill if name in ("words", "score") else page.select_option)(f"[name={name}]", value)
+        assert heads(page) == list(expected), (name, value)
+    page.fill("[name=words]", "letters")
+    assert texts(page, "#count") == ["No fact here matches."]
+    page.click("#clear")
+    assert heads(page) == list("ABC")
 
 
-def test_suggestions_stand_apart(tmp_path):
-    page = Page(tmp_path, [fact()], suggested=[fact(head_name="Ola", text_score=None, document=None)])
-    stated, suggested = page.text.split("not stated in the text")
-    assert "Ola" in suggested
-    assert "Ola" not in stated
-    assert "None" not in suggested
+def test_links_lead_to_web_pages_and_files_of_the_corpus_only(show, tmp_path):
+    (tmp_path / "corpus").mkdir()
+    files = [tmp_path / "corpus" / name for name in ("a #1 ü?.txt", "rows.csv")]
+    for file in files:
+        file.write_text("text")
+    documents = [files[0].name, "rows.csv:7", "https://example.org/a?b=c", "javascript:void(0)", "../other.txt", None]
+    page = show([fact(head=str(name), document=name) for name in documents], corpus=tmp_path / "corpus")
+    links = [link.get_attribute("href") for link in page.locator("cite a").all()]
+    assert [urljoin(page.url, link) for link in links] == [*(file.as_uri() for file in files), documents[2]]
+    assert texts(page, "cite") == documents[:-1]
+    assert str(tmp_path) not in (tmp_path / "report.html").read_text("utf-8")
 
 
-def test_a_long_list_is_cut_and_says_so(tmp_path):
-    page = Page(tmp_path, [fact(evidence=[])] * (MAX_FACTS + 1), total_facts=100_000)
-    assert len(page.all("li")) == MAX_FACTS
-    assert "The best 2,000 of 100,000" in page.text
+def test_a_second_birthplace_is_flagged_with_the_known_one(show):
+    known = pa.Table.from_pylist([{"head": f"h{n}", "relation": "r00", "tail": "t"} for n in range(1, 12)], TRIPLES)
+    page = show(numbered(2), known=known, entities=entities(t=[]))
+    page.select_option("[name=status]", "contradicts")
+    assert heads(page) == ["Name1"]
+    expect(page.locator("#list .warning")).to_contain_text("which has T in place of Oslo. In 100%")
 
 
-def test_an_empty_run_has_a_page(tmp_path):
-    evaluation = evaluate_scores(np.zeros((1, 1), np.float32), labelled_bags([[]]), ["a"], {"a": 1})
-    page = Page(tmp_path, [], evaluation=evaluation)
-    assert "No new fact was found" in page.text
-    assert "metrics are undefined" in page.text
+def test_an_explanation_shows_the_sources_that_the_model_has(show):
+    why = {"text": 4.0, "types": -1.0, "corpus": float("nan"), "prototypes": [{"relation": "r7", "similarity": 0.25}]}
+    page = show([fact(explanation=why), fact(head="e3", text_score=None, evidence=[])])
+    assert texts(page, ".why div dt") == ["Sentences", "Entity types", "r7"]
+    assert texts(page, ".why div dd") == ["+4.00", "−1.00", "+0.25"]
+    assert page.locator(".against").get_attribute("style") == "width: 12.5%"
+    assert "does not break its score down" in texts(page, ".why")[1]
+    assert "null" not in "".join(texts(page, "#list"))
 
 
-def test_the_page_tells_what_alignment_matched_and_dropped(tmp_path):
-    (tmp_path / "kg.tsv").write_text("head\trelation\ttail\nKari Berg\t<i>in\tOslo\nOla Moe\t<i>in\tOslo\n")
+def test_a_long_list_is_drawn_a_page_at_a_time_and_says_what_it_leaves_out(show, monkeypatch):
+    monkeypatch.setattr(report, "MAX_FACTS", 1010)
+    page = show(numbered(1013), [fact(head_name="Ola")])
+    assert "holds the best 1,010 and leaves out 3" in page.inner_text("main")
+    assert (len(heads(page)), texts(page, "#count")) == (25, ["1 to 25 of 1,010 facts"])
+    page.press("#next", "Enter")
+    assert heads(page)[0] == "Name25"
+    page.keyboard.press("k")
+    expect(page.locator(":focus h3")).to_contain_text("Name24")
+    page.fill("#page", "99")
+    page.keyboard.press("Enter")
+    assert heads(page) == [f"Name{n}" for n in range(1000, 1010)]
+    page.click("a[href='#suggested']")
+    expect(page.locator("#list h3")).to_have_text(["Ola r00 Oslo suggested"])
+
+
+def test_accuracy_the_tree_and_the_alignment(show, tmp_path):
+    (tmp_path / "kg.tsv").write_text("head\trelation\ttail\nKari Berg\t<i>in\tOslo\nOla Moe\t<i>at\tOslo\n")
     (tmp_path / "text.txt").write_text("We know that Kari Berg lives in Oslo.")
     summary = align(tmp_path / "kg.tsv", tmp_path / "text.txt", tmp_path / "aligned").summary
     summary["negatives"]["share_sampled"] = 0.5
-    page = Page(tmp_path, [], alignment=summary, evaluation=evaluate_scores(*random_case()[0]))
-    assert "negatives are a sample" in page.text
-    assert "Matched 1 of 2 facts" in page.text
-    assert "never mentioned" in page.text
-    assert "<i>in" in page.text
+    page = show(
+        [fact(), fact(relation="r10", head_name="Ola")],
+        alignment=summary,
+        evaluation=evaluate_scores(*random_case()[0]),
+        tree=RelationTree.of(["NA", "r00", "r10"], {"r00": "places", "r10": "places"}),
+        support={"r00": 500, "r10": 5},
+    )
+    expected = {
+        "Accuracy": ["lower estimate", "negatives are a sample", "Precision against recall", "relation frequency"],
+        "Alignment": ["Matched 1 of 2 facts", "never mentioned 1", "<i>in 1", "with no sentence <i>at"],
+        "Relations": ["places 505 rows 2 new", "r10 rare 5 rows"],
+    }
+    for view, phrases in expected.items():
+        page.get_by_role("link", name=view).press("Enter")
+        for phrase in phrases:
+            expect(page.locator("main")).to_contain_text(phrase, use_inner_text=True)
+        expect(page.locator("#list")).to_be_hidden()
+    assert len(page.get_attribute("polyline", "points").split()) > 100
+    page.get_by_role("button", name="facts of r10").press("Enter")
+    assert heads(page) == ["Ola"]
+
+
+def test_an_empty_run_has_a_page(show):
+    page = show([], evaluation=evaluate_scores(np.zeros((1, 1), np.float32), labelled_bags([[]]), ["a"], {"a": 1}))
+    for key in "jau":
+        page.keyboard.press(key)
+    page.fill("[name=words]", "a")
+    assert "No new fact was found" in page.inner_text("main")
+    assert "metrics are undefined" in page.text_content("main")

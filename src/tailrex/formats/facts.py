@@ -31,7 +31,7 @@ FACTS = pa.schema(
 )
 
 
-class Sentence(Fields):
+class Sentence(Fields, extra="allow"):
     document: str | None = None
     text: str
     head_span: tuple[int, int]
@@ -81,3 +81,11 @@ def checked(model: type[Checked], record: Any, source: Source, at: int) -> Check
         field = ".".join(map(str, fault["loc"])) or "this record"
         cause = f"{field}: {fault['msg'].removeprefix('Value error, ')}"
         raise source.error(cause, "Mend or remove it.", at) from None
+
+
+def new_entities(fact: Fact, seen: set[str]) -> Iterator[tuple[str, str | None]]:
+    """The id and name of each of its entities that is not in `seen`, to which they are added."""
+    for side in ("head", "tail"):
+        if fact[side] not in seen:
+            seen.add(fact[side])
+            yield fact[side], fact[f"{side}_name"]

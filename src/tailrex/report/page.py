@@ -1,21 +1,120 @@
 """The report: one HTML file that needs nothing else to open."""
 
+import base64
+import hashlib
+import json
 import math
+import re
 from collections import Counter
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import jinja2
+import pyarrow as pa
 
 from tailrex.corpus.summary import describe
-from tailrex.data.tables import PathArg
+from tailrex.data.tables import ENTITIES, TRIPLES, PathArg
+from tailrex.data.tree import RelationTree, name_parts
 from tailrex.evaluation.results import TAIL_ROWS, Evaluation
+from tailrex.formats.facts import FACTS
+from tailrex.formats.output import new_stream
+from tailrex.progress import log
 from tailrex.report import wording
-from tailrex.storage import new_file
+from tailrex.report.outline import outline
+from tailrex.report.payload import document_links, fact_columns, with_every_column
 
-MAX_FACTS = 2000
-"""Of each list. The page is for reading; the facts file holds them all."""
+MAX_FACTS = 150_000
+"""Of each list. The facts files hold them all."""
+
+_SCRIPTS = ("columns.js", "decisions.js", "card.js", "list.js", "controls.js")
+_ENVIRONMENT = jinja2.Environment(
+    loader=jinja2.PackageLoader("tailrex.report"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_ENVIRONMENT.globals |= {"wording": wording, "tail_rows": TAIL_ROWS[0]}
+_ENVIRONMENT.filters |= {
+    "thousands": "{:,}".format,
+    "log10": math.log10,
+    "power_of_ten": lambda exponent: 10**exponent,
+    "relation_row": wording.relation_row,
+}
+
+
+def write_page(
+    path: PathArg,
+    supported: pa.Table,
+    suggested: pa.Table | None = None,
+    *,
+    evaluation: Evaluation | None = None,
+    alignment: dict[str, Any] | None = None,
+    tree: RelationTree | None = None,
+    support: Mapping[str, int] | None = None,
+    descriptions: Mapping[str, str] | None = None,
+    entities: pa.Table | None = None,
+    known: pa.Table | None = None,
+    corpus: PathArg | None = None,
+    folder: PathArg | None = None,
+    decisions: pa.Table | None = None,
+    note: str = "",
+) -> None:
+    """Write the page for two tables of facts, each best first. The page leaves out what it is not given.
+
+    `alignment` is the summary of an alignment, `support` the training rows of each relation, and `known` the triples
+    that a fact may contradict. Links into `corpus` start from `folder`, where the page will lie if not at `path`.
+    `decisions` are earlier ones, from `read_feedback`. `note` is a line for the top of the page.
+    """
+    lists = {"facts": supported, "suggested": supported[:0] if suggested is None else suggested}
+    facts = pa.concat_tables(with_every_column(table[:MAX_FACTS]) for table in lists.values())
+    if left_out := sum(map(len, lists.values())) - len(facts):
+        log.warning("the report holds the best %d facts of each list, and leaves out %d", MAX_FACTS, left_out)
+    tested = {row.relation: row for row in evaluation.per_relation} if evaluation else {}
+    support = support or {name: row.training_rows for name, row in tested.items()}
+    # A relation that nobody described has its own name for a description.
+    described = {name: text for name, text in (descriptions or {}).items() if text != " ".join(name_parts(name))}
+    counts = Counter(facts["relation"].to_pylist())
+    data = {
+        "supported": min(len(supported), MAX_FACTS),
+        "size": len(facts),
+        "tailRows": TAIL_ROWS[0],
+        "relations": [(name, {"rows": support.get(name), "description": described.get(name)}) for name in counts],
+        "links": [] if corpus is None else document_links(facts, corpus, folder or Path(path).parent),
+        "decisions": [] if decisions is None else decisions.to_pylist(),
+        "columns": fact_columns(facts, entities or ENTITIES.empty_table(), known or TRIPLES.empty_table()),
+    }
+    script = "\n".join(_ENVIRONMENT.get_template(name).render() for name in _SCRIPTS)
+    pieces = _ENVIRONMENT.get_template("page.html").generate(
+        totals={name: len(table) for name, table in lists.items()},
+        limit=MAX_FACTS,
+        counts=counts,
+        described=described,
+        tested=tested,
+        root=outline(tree.paths[1:] if tree else zip(support | counts), support, counts),
+        evaluation=evaluation,
+        alignment=alignment and _alignment(alignment),
+        note=note,
+        # Within a script element, only "<" can end the text.
+        data=json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c"),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    with new_stream(path) as stream:
+        stream.writelines(pieces)
+
+
+def _alignment(summary: dict[str, Any]) -> dict[str, Any]:
+    """The summary with what the align command prints: totals, a block of counts for each list, and the splits."""
+    totals, *blocks, splits = describe(summary).split("\n\n")
+    lists = {
+        block.partition("\n")[0]: [
+            (name, int(count.replace(",", ""))) for count, name in re.findall(r"\n *([\d,]+)  (.*)", block)
+        ]
+        for block in blocks
+    }
+    return summary | {"totals": totals.splitlines(), "lists": lists, "split_lines": splits.splitlines()}
 
 
 def write_report(
@@ -23,56 +122,8 @@ def write_report(
     facts: list[dict[str, Any]],
     *,
     total_facts: int,
-    evaluation: Evaluation | None,
-    alignment: dict[str, Any] | None,
     suggested: Sequence[dict[str, Any]] = (),
-    note: str = "",
+    **options: Any,
 ) -> None:
-    """Write the page for the best `facts` out of `total_facts`, best first.
-
-    `suggested` facts come from the graph, and their sentences do not state them. `alignment` is the summary of an
-    alignment, and `note` a line for the top of the page. Without an `evaluation`, no relation is marked as rare.
-    """
-    facts, suggested = facts[:MAX_FACTS], suggested[:MAX_FACTS]
-    relations = evaluation.per_relation if evaluation else []
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("tailrex.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.globals |= {
-        "wording": wording,
-        "describe": describe,
-        "highlighted": _highlighted,
-        "tail_rows": TAIL_ROWS[0],
-    }
-    environment.filters |= {
-        "thousands": "{:,}".format,
-        "log10": math.log10,
-        "power_of_ten": lambda exponent: 10**exponent,
-        "relation_row": wording.relation_row,
-    }
-    page = environment.get_template("page.html").render(
-        facts=facts,
-        suggested=suggested,
-        total_facts=total_facts,
-        shown_relations=sorted(Counter(fact["relation"] for fact in [*facts, *suggested]).items()),
-        rare={row.relation for row in relations if row.training_rows < TAIL_ROWS[0]},
-        evaluation=evaluation,
-        alignment=alignment,
-        note=note,
-    )
-    with new_file(path) as scratch:
-        scratch.write_text(page, "utf-8")
-
-
-def _highlighted(evidence: dict[str, Any]) -> list[tuple[str, str]]:
-    """The sentence in pieces, each with the roles that cover it. The two spans may overlap."""
-    text, spans = evidence["text"], {role: evidence[f"{role}_span"] for role in ("head", "tail")}
-    cuts = sorted({0, len(text), *spans["head"], *spans["tail"]})
-    return [
-        (text[start:end], " ".join(role for role, (low, high) in spans.items() if low <= start < high))
-        for start, end in pairwise(cuts)
-    ]
+    """`write_page` for lists of rows."""
+    write_page(path, pa.Table.from_pylist(facts, FACTS), pa.Table.from_pylist(suggested, FACTS), **options)

@@ -1,0 +1,28 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Facts = Annotated[Path, typer.Argument(metavar="FACTS", help="A file of facts, or the folder of a run.")]
+Out = Annotated[Path, typer.Option("--out", help="A .csv, .jsonl, .parquet, .ttl or .nt file, or a folder for neo4j.")]
+Format = Annotated[str | None, typer.Option("--format", help="csv, jsonl, parquet, rdf or neo4j. Else by the suffix.")]
+MinScore = Annotated[float, typer.Option("--min-score", min=0, max=1, help="The lowest score of a written fact.")]
+Feedback = Annotated[Path | None, typer.Option("--feedback", help="Decisions from a review. Drops rejected facts.")]
+AcceptedOnly = Annotated[bool, typer.Option("--accepted-only", help="With --feedback, drop undecided facts too.")]
+Base = Annotated[str, typer.Option("--base", metavar="IRI", help="For RDF: what goes before an id that is no IRI.")]
+
+
+def command(
+    facts: Facts,
+    out: Out,
+    format: Format = None,
+    min_score: MinScore = 0.0,
+    feedback: Feedback = None,
+    accepted_only: AcceptedOnly = False,
+    base: Base = "urn:tailrex:",
+) -> None:
+    """Write facts as CSV, JSON lines, Parquet, RDF or Neo4j's import files."""
+    arguments = dict(locals())
+    from tailrex.workflows.export import export
+
+    typer.echo(f"{export(**arguments):,} facts: {out}")

@@ -1,0 +1,96 @@
+"""Facts as RDF, each with a statement about it that holds its confidence and provenance."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from tailrex.errors import InputError
+from tailrex.extras import library
+from tailrex.formats.facts import Fact, new_entities
+from tailrex.formats.output import new_stream
+
+BASE = "urn:tailrex:"
+PREFIXES = {
+    "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
+    "rdfs": "http://www.w3.org/2000/01/rdf-schema#",
+    "xsd": "http://www.w3.org/2001/XMLSchema#",
+    "prov": "http://www.w3.org/ns/prov#",
+    "tailrex": "urn:tailrex:vocabulary#",
+}
+# A name such as per:title has the form of an IRI too, but is not meant as one.
+_IRI = re.compile(r"[a-z][a-z\d+.-]*://|(urn|tag|mailto|did|info):", re.IGNORECASE)
+_FORBIDDEN = re.compile(r'[\0- <>"{}|\\^`]|%(?![\dA-Fa-f]{2})')
+
+
+def write_rdf(facts: Iterator[Fact], path: Path, base: str = BASE) -> None:
+    """N-Triples if the name says .nt, and otherwise Turtle. An id that is no IRI gets one under `base`."""
+    oxigraph = library("pyoxigraph", "rdf", "writing RDF")
+    terms = _Terms(oxigraph, base)
+    syntax = oxigraph.RdfFormat.N_TRIPLES if ".nt" in map(str.lower, path.suffixes[-2:]) else oxigraph.RdfFormat.TURTLE
+    with new_stream(path) as stream:
+        oxigraph.serialize(terms.triples(facts), stream.buffer, syntax, prefixes=PREFIXES)
+
+
+class _Terms:
+    def __init__(self, oxigraph: Any, base: str) -> None:
+        self._rdf, self._base = oxigraph, base if base.endswith(("/", "#", ":")) else f"{base}/"
+        self._resource, self._word = lru_cache(1 << 16)(self._new_resource), lru_cache(self._new_word)
+        try:
+            oxigraph.NamedNode(f"{self._base}entity/")
+        except ValueError as error:
+            raise InputError(f"{base!r} is not an IRI ({error})", "Give --base as https://example.org/kg/.") from None
+
+    def triples(self, facts: Iterator[Fact]) -> Iterator[Any]:
+        rdf, word = self._rdf, self._word
+        seen: set[str] = set()
+        for number, fact in enumerate(facts, 1):
+            for entity, name in new_entities(fact, seen):
+                yield from self._about(self._resource("entity", entity), {"rdfs:label": name})
+            head, tail = (self._resource("entity", fact[side]) for side in ("head", "tail"))
+            relation = self._resource("relation", fact["relation"])
+            yield rdf.Triple(head, relation, tail)
+            # With blank nodes, the file can come back as a graph: its reader takes only the facts and the names.
+            statement = rdf.BlankNode(f"f{number}")
+            quotations = [rdf.BlankNode(f"f{number}s{index}") for index in range(len(fact["evidence"]))]
+            values = {
+                "rdf:type": word("rdf:Statement"),
+                "rdf:subject": head,
+                "rdf:predicate": relation,
+                "rdf:object": tail,
+                "tailrex:confidence": fact["score"],
+                "tailrex:textScore": fact["text_score"],
+                "tailrex:decision": fact.get("decision"),
+            }
+            yield from self._about(statement, values)
+            yield from (rdf.Triple(statement, word("prov:wasDerivedFrom"), node) for node in quotations)
+            for node, sentence in zip(quotations, fact["evidence"], strict=True):
+                yield from self._about(node, self._quotation(sentence))
+
+    def _quotation(self, sentence: dict[str, Any]) -> dict[str, Any]:
+        names = ("tailrex:headStart", "tailrex:headEnd", "tailrex:tailStart", "tailrex:tailEnd")
+        return {
+            "prov:value": sentence["text"],
+            "prov:wasQuotedFrom": self._resource("document", sentence["document"]) if sentence["document"] else None,
+            "tailrex:textScore": sentence["score"],
+            **dict(zip(names, (*sentence["head_span"], *sentence["tail_span"]), strict=True)),
+        }
+
+    def _about(self, subject: Any, values: dict[str, Any]) -> Iterator[Any]:
+        for name, value in values.items():
+            if value is not None:
+                term = self._rdf.Literal(value) if isinstance(value, str | float | int) else value
+                yield self._rdf.Triple(subject, self._word(name), term)
+
+    def _new_word(self, name: str) -> Any:
+        prefix, _, local = name.partition(":")
+        return self._rdf.NamedNode(PREFIXES[prefix] + local)
+
+    def _new_resource(self, kind: str, name: str) -> Any:
+        if _IRI.match(name):
+            with suppress(ValueError):
+                return self._rdf.NamedNode(_FORBIDDEN.sub(lambda match: quote(match[0]), name))
+        return self._rdf.NamedNode(f"{self._base}{kind}/{quote(name, safe='')}")

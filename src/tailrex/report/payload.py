@@ -1,0 +1,74 @@
+"""The facts as the page holds them: by column, with each distinct text once."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tailrex.data.tables import PathArg, joined
+from tailrex.facts.contradictions import contradictions
+from tailrex.formats.documents import corpus_files
+from tailrex.formats.facts import FACTS
+
+
+def fact_columns(facts: pa.Table, entities: pa.Table, known: pa.Table) -> dict[str, Any]:
+    """`FACTS`, with the types of both entities, and the known values that each fact contradicts."""
+    columns = {name: joined(facts[name]) for name in FACTS.names}
+    ids, names, types = (joined(entities[name]) for name in ("id", "name", "types"))
+    for side, rival in contradictions(facts, known).items():
+        columns[f"{side}_types"] = types.take(pc.index_in(columns[side], ids))
+        name = pc.coalesce(names.take(pc.index_in(rival.field("id"), ids)), rival.field("id"))
+        columns[f"known_{side}"] = pa.StructArray.from_arrays(
+            [name, rival.field("count"), rival.field("share")], ["name", "count", "share"]
+        )
+    return {name: _packed(column) for name, column in columns.items()}
+
+
+def with_every_column(facts: pa.Table) -> pa.Table:
+    """`FACTS`, null where a model gives no such column."""
+    given = {name: facts[name] if name in facts.column_names else pa.nulls(len(facts)) for name in FACTS.names}
+    return pa.table(given).cast(FACTS)
+
+
+def document_links(facts: pa.Table, corpus: PathArg, folder: PathArg) -> list[tuple[str, str]]:
+    """Each document with the address of its file, as seen from `folder`. The page links web addresses itself."""
+    files = corpus_files(corpus)
+    documents = pc.struct_field(pc.list_flatten(facts["evidence"]), "document").unique().drop_null().to_pylist()
+    found = {document: file for document in documents if (file := _file_of(document, files))}
+    addresses = {file: _address(file, Path(folder)) for file in set(found.values())}
+    return [(document, addresses[file]) for document, file in found.items()]
+
+
+def _file_of(document: str, files: Mapping[str, Path]) -> Path | None:
+    """A document is named by its file, by `file:line`, or by an id of its own that does not tell the file."""
+    only = next(iter(files.values())) if len(files) == 1 else None
+    return files.get(document) or files.get(document.rpartition(":")[0]) or only
+
+
+def _address(file: Path, folder: Path) -> str:
+    """Relative, so that it shows no home folder and survives a move of both."""
+    file, folder = Path(os.path.abspath(file)), Path(os.path.abspath(folder))  # noqa: PTH100
+    if file.drive != folder.drive:
+        return file.as_uri()
+    return "./" + quote(os.fsencode(Path(os.path.relpath(file, folder)).as_posix()))
+
+
+def _packed(column: pa.Array) -> Any:
+    """What `columns.js` reads. A null list is empty, and a null struct has null fields."""
+    if column.null_count == len(column):
+        return None
+    if pa.types.is_struct(column.type):
+        return {"fields": dict(zip((field.name for field in column.type), map(_packed, column.flatten()), strict=True))}
+    if pa.types.is_list(column.type):
+        return {"sizes": column.value_lengths().fill_null(0).to_pylist(), "items": _packed(column.flatten())}
+    if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
+        coded = column.dictionary_encode(null_encoding="encode")
+        return {"texts": coded.dictionary.to_pylist(), "codes": coded.indices.to_pylist()}
+    if pa.types.is_floating(column.type):  # five significant digits, since priorities may be tiny
+        finite = pc.if_else(pc.is_finite(column), column, None).to_pylist()
+        return {"numbers": [number and float(f"{number:.5g}") for number in finite]}
+    return {"numbers": column.to_pylist()}

@@ -1,0 +1,102 @@
+"""Facts in the format of another tool."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import pyarrow as pa
+
+from tailrex.data.tables import TRIPLES, PathArg
+from tailrex.errors import InputError
+from tailrex.formats.fact_rdf import BASE, write_rdf
+from tailrex.formats.fact_tables import write_csv, write_jsonl, write_parquet
+from tailrex.formats.facts import Fact, read_facts
+from tailrex.formats.feedback import read_feedback
+from tailrex.formats.neo4j import write_neo4j
+from tailrex.formats.source import Source
+from tailrex.progress import log
+from tailrex.storage import refuse_inputs
+
+_SUFFIXES = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet", ".ttl": "rdf", ".nt": "rdf"}
+
+
+def export(
+    facts: PathArg | pa.Table,
+    out: PathArg,
+    *,
+    format: str | None = None,
+    min_score: float = 0.0,
+    feedback: PathArg | None = None,
+    accepted_only: bool = False,
+    base: str = BASE,
+) -> int:
+    """Write a file of facts, a run's folder or a table as csv, jsonl, parquet, rdf or neo4j, and return their number.
+
+    `feedback` drops the rejected facts, and adds a run's suggested facts that were accepted. For RDF, ids that are not
+    IRIs get one under `base`. For Neo4j, `out` is a folder.
+    """
+    write = _writer(Path(out), format, base)
+    if not 0 <= min_score <= 1:
+        raise InputError(f"min_score is {min_score}", "Give a probability, from 0 to 1.")
+    if accepted_only and feedback is None:
+        raise InputError("--accepted-only needs decisions", "Give --feedback the file that the report saved.")
+    suggested = None
+    if not isinstance(facts, pa.Table) and Path(facts).is_dir():
+        facts, suggested = Path(facts, "facts.jsonl"), Path(facts, "suggested.jsonl")
+    refuse_inputs(out, facts, suggested, feedback)
+    counts: Counter[str] = Counter()
+
+    def kept(given: Iterator[Fact]) -> Iterator[Fact]:
+        for fact in given:
+            if feedback is not None and fact["decision"] == "reject":
+                counts["left out as rejected"] += 1
+            elif accepted_only and fact["decision"] is None:
+                counts["left out as undecided"] += 1
+            elif fact["score"] < min_score:
+                counts[f"left out for a score under {min_score}"] += 1
+            else:
+                counts["written"] += 1
+                yield fact
+
+    write(kept(read_facts(facts) if feedback is None else _reviewed(facts, suggested, feedback)), Path(out))
+    written = counts.pop("written", 0)
+    for what, count in counts.items():
+        log.info("facts %s: %d", what, count)
+    return written
+
+
+def _writer(out: Path, format: str | None, base: str) -> Callable[[Iterator[Fact], Path], None]:
+    writers: dict[str, Callable[[Iterator[Fact], Path], None]] = {
+        "csv": write_csv,
+        "jsonl": write_jsonl,
+        "parquet": write_parquet,
+        "rdf": partial(write_rdf, base=base),
+        "neo4j": write_neo4j,
+    }
+    suffix = Source(out).suffix
+    chosen = format.lower() if format else _SUFFIXES.get(suffix)
+    if chosen is None:
+        remedy = f"End it in {', '.join(_SUFFIXES)}, or give --format, such as neo4j for a folder."
+        raise InputError("the name gives no format", remedy, file=out)
+    if chosen not in writers:
+        raise InputError(f"{format!r} is not a format", f"Choose one of: {', '.join(writers)}.")
+    if chosen == "parquet" and suffix != out.suffix.lower():
+        raise InputError("Parquet has its own compression", "End the name in .parquet.", file=out)
+    return writers[chosen]
+
+
+def _reviewed(facts: PathArg | pa.Table, suggested: Path | None, feedback: PathArg) -> Iterator[Fact]:
+    """The facts, then the accepted suggestions, each with its `decision`."""
+    *ids, accepted = read_feedback(feedback).select([*TRIPLES.names, "accepted"]).to_pydict().values()
+    decisions = dict(zip(zip(*ids, strict=True), ("accept" if yes else "reject" for yes in accepted), strict=True))
+    unmatched = dict(decisions)
+    for given in [facts, *([suggested] if suggested and suggested.exists() else [])]:
+        for fact in read_facts(given):
+            triple = tuple(fact[name] for name in TRIPLES.names)
+            unmatched.pop(triple, None)
+            if given is facts or decisions.get(triple) == "accept":
+                yield fact | {"decision": decisions.get(triple)}
+    if unmatched:
+        message = "%s: decisions on facts that are not among these: %d, such as %s"
+        log.warning(message, feedback, len(unmatched), next(iter(unmatched)))
