@@ -1,9 +1,10 @@
-"""A Numba type for 64 floats that live in vector registers, with `+`, `*` and a few operations besides.
+"""A Numba type for 64 floats that live in vector registers, with `+`, `-`, `*` and a few operations besides.
 
 Numba's own vectoriser keeps running sums in memory and tests every short loop for overlap, which costs more than the
 arithmetic. LLVM lowers these operations to whatever instructions the CPU has.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -36,6 +37,7 @@ def _arithmetic(operation: Callable[..., Any], instruction: str) -> None:
 
 
 _arithmetic(operator.add, "fadd")
+_arithmetic(operator.sub, "fsub")
 _arithmetic(operator.mul, "fmul")
 
 
@@ -93,6 +95,30 @@ def total(_: Any, block: Any) -> Any:
         return builder.call(reduce, [ir.FloatType()(0), values[0]], fastmath=["reassoc", "nsz"])
 
     return types.float32(_block), build
+
+
+@intrinsic
+def exp(_: Any, block: Any) -> Any:
+    """For lanes of at most 0, as in a softmax. Below -80 it gives 0, which spares the CPU subnormal numbers."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def times_plus(left: Any, right: Any, added: Any) -> Any:
+            return builder.fadd(builder.fmul(left, right, flags=["contract"]), added, flags=["contract"])
+
+        def each(number: float) -> Any:
+            return _VECTOR([number] * LANES)
+
+        # e^x is 2^n e^rest. Adding 1.5 * 2^23 rounds n into the low bits, from where it is shifted into an exponent.
+        rounder, integers = each(1.5 * 2**23 + 127), ir.VectorType(ir.IntType(32), LANES)
+        rounded = times_plus(values[0], each(1 / math.log(2)), rounder)
+        rest = times_plus(builder.fsub(rounded, rounder), each(-math.log(2)), values[0])
+        series = each(1 / math.factorial(6))
+        for power in reversed(range(6)):
+            series = times_plus(series, rest, each(1 / math.factorial(power)))
+        scale = builder.bitcast(builder.shl(builder.bitcast(rounded, integers), integers([23] * LANES)), _VECTOR)
+        return builder.select(builder.fcmp_ordered("<", values[0], each(-80)), each(0), builder.fmul(series, scale))
+
+    return _block(_block), build
 
 
 @njit(cache=True)

@@ -13,17 +13,21 @@ Fuse = Callable[[Tensor, Tensor | None], Tensor]
 
 
 class Aggregator(nn.Module, ABC):
-    @abstractmethod
     def sentence_logits(self, vectors: Tensor, batch: Batch) -> Tensor:
         """[S, R]: each sentence as a bag of its own."""
+        return self.level_logits(vectors, batch).mean(1)
+
+    @abstractmethod
+    def level_logits(self, vectors: Tensor, batch: Batch) -> Tensor:
+        """[S, K, R], whose mean over levels is each sentence's own logits."""
 
     @abstractmethod
     def bag_logits(self, vectors: Tensor, batch: Batch, gold: Tensor) -> Tensor:
         """[B, R], for training, where the label `gold` [B] may guide the choice of sentences."""
 
     @abstractmethod
-    def probabilities(self, vectors: Tensor, batch: Batch, fuse: Fuse) -> Tensor:
-        """[B, R], without a label."""
+    def probabilities(self, vectors: Tensor, text: Tensor, batch: Batch, fuse: Fuse) -> Tensor:
+        """[B, R], without a label. `text` is the result of `level_logits`."""
 
 
 class AtLeastOne(Aggregator):
@@ -33,8 +37,8 @@ class AtLeastOne(Aggregator):
         super().__init__()
         self.classifier = classifier
 
-    def sentence_logits(self, vectors: Tensor, batch: Batch) -> Tensor:
-        return self.classifier(vectors)
+    def level_logits(self, vectors: Tensor, batch: Batch) -> Tensor:
+        return self.classifier(vectors)[:, None]
 
     def bag_logits(self, vectors: Tensor, batch: Batch, gold: Tensor) -> Tensor:
         mode = self.classifier.training
@@ -42,8 +46,8 @@ class AtLeastOne(Aggregator):
             sureness = self._sureness(self.classifier.eval()(vectors).log_softmax(1), batch.spread(gold))
         return self.classifier.train(mode)(vectors.index_select(0, batch.argmax(sureness)))
 
-    def probabilities(self, vectors: Tensor, batch: Batch, fuse: Fuse) -> Tensor:
-        return self._combine(fuse(self.classifier(vectors), batch.bag).softmax(1), batch)
+    def probabilities(self, vectors: Tensor, text: Tensor, batch: Batch, fuse: Fuse) -> Tensor:
+        return self._combine(fuse(text[:, 0], batch.bag).softmax(1), batch)
 
     def _sureness(self, log_probabilities: Tensor, gold: Tensor) -> Tensor:
         return log_probabilities.gather(1, gold[:, None]).squeeze(1)
@@ -75,5 +79,5 @@ class Pooled(AtLeastOne):
     def bag_logits(self, vectors: Tensor, batch: Batch, gold: Tensor | None) -> Tensor:
         return self.classifier(batch.sum(vectors) * batch.sum(vectors.new_ones(len(vectors), 1)).rsqrt())
 
-    def probabilities(self, vectors: Tensor, batch: Batch, fuse: Fuse) -> Tensor:
+    def probabilities(self, vectors: Tensor, text: Tensor, batch: Batch, fuse: Fuse) -> Tensor:
         return fuse(self.bag_logits(vectors, batch, None), None).softmax(1)

@@ -6,9 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from tailrex.kernels.mixing import own_probabilities
+from tailrex.kernels.threads import share_threads
 from tailrex.nn.aggregators import Aggregator, Fuse
 from tailrex.nn.batch import Batch
 from tailrex.nn.dropout import Dropout
+from tailrex.nn.linear import linear
 
 _MIXED_AT_ONCE = 2**20
 
@@ -19,6 +22,9 @@ class Attention(Aggregator):
     Training pools with the gold relation's queries. A test pools with each relation's own in turn, takes the softmax
     and keeps that relation's entry. As the classifier is linear, that only mixes each sentence's logits.
     """
+
+    even_levels = True
+    """Whether each level has the same total weight, so that a bag of one sentence needs no attention."""
 
     def __init__(self, size: int, relations: int, levels: int, dropout: float) -> None:
         super().__init__()
@@ -34,46 +40,44 @@ class Attention(Aggregator):
         """Any term besides the classifier's, linear in `vectors` [N, K, H]."""
         return 0.0
 
-    def sentence_logits(self, vectors: Tensor, batch: Batch) -> Tensor:
-        return self._level_logits(vectors, batch).mean(1)
-
     def bag_logits(self, vectors: Tensor, batch: Batch, gold: Tensor) -> Tensor:
         vectors = self.dropout(vectors)  # here and on the bag, as in the code of OpenNRE and PA-TRP
         pooled = self.dropout(batch.sum(self.levels * self.weights(vectors, batch, gold) * vectors[:, None]))
         return self.classifier(pooled.flatten(1)) + self.extra_logits(pooled, batch, None)
 
-    def probabilities(self, vectors: Tensor, batch: Batch, fuse: Fuse) -> Tensor:
-        logits = fuse(self._level_logits(vectors, batch), batch.bag)
-        if self.levels == 1 and len(vectors) == len(batch):
-            return logits[:, 0].softmax(1)
-        weights, relations = self.weights(vectors, batch, None), logits.shape[2]
-        result, sizes = logits.new_empty(len(batch), relations), np.diff(batch.offsets)
-        for size in np.unique(sizes):
-            alike = np.flatnonzero(sizes == size)
-            for bags in np.array_split(alike, min(len(alike), -(-len(alike) * relations**2 // _MIXED_AT_ONCE))):
-                rows = batch.tensor(batch.offsets[bags, None] + np.arange(size))
-                mixed = weights[rows].flatten(1, 2).transpose(1, 2) @ logits[rows].flatten(1, 2)
-                result[batch.tensor(bags)] = mixed.softmax(2).diagonal(dim1=1, dim2=2)
-        return result
+    def probabilities(self, vectors: Tensor, text: Tensor, batch: Batch, fuse: Fuse) -> Tensor:
+        logits = fuse(text, batch.bag)
+        if self.even_levels and len(vectors) == len(batch):
+            return logits.mean(1).softmax(1)
+        weights = self.weights(vectors, batch, None)
+        if logits.device.type != "cpu" or logits.requires_grad:
+            return plain_probabilities(weights, logits, batch)
+        share_threads()
+        rows = (tensor.flatten(0, 1).contiguous().numpy() for tensor in (weights, logits))
+        return torch.from_numpy(own_probabilities(*rows, batch.offsets * self.levels))
 
-    def own_logits(self, vectors: Tensor, batch: Batch) -> Tensor:
+    def own_logits(self, vectors: Tensor, text: Tensor, batch: Batch) -> Tensor:
         """[B, R]: each relation's logit from the bag as pooled with its own queries."""
-        return batch.sum((self.weights(vectors, batch, None) * self._level_logits(vectors, batch)).sum(1))
+        return batch.sum((self.weights(vectors, batch, None) * text).sum(1))
 
-    def _level_logits(self, vectors: Tensor, batch: Batch) -> Tensor:
-        """[S, K, R], scaled so that the mean over levels is the sentence's own logits."""
+    def level_logits(self, vectors: Tensor, batch: Batch) -> Tensor:
         by_level = self.classifier.weight.view(-1, self.levels, vectors.shape[1]).transpose(0, 1).flatten(0, 1)
-        logits = (vectors @ by_level.T).view(len(vectors), self.levels, -1) * self.levels + self.classifier.bias
+        logits = linear(vectors, by_level).view(len(vectors), self.levels, -1) * self.levels + self.classifier.bias
         extra = self.extra_logits(vectors[:, None], batch, batch.bag)
         return logits + extra[:, None] if isinstance(extra, Tensor) else logits
 
 
-def match(vectors: Tensor, queries: Tensor, batch: Batch, gold: Tensor | None) -> Tensor:
-    """Dot products of [S, H] with queries [K, R, H]: [S, K, R], or [S, K, 1] with each bag's gold queries."""
-    if gold is None:
-        return (vectors @ queries.flatten(0, 1).T).view(len(vectors), len(queries), -1)
-    own = batch.spread(queries.transpose(0, 1).index_select(0, gold))
-    return (own * vectors[:, None]).sum(2, keepdim=True)
+def plain_probabilities(weights: Tensor, logits: Tensor, batch: Batch) -> Tensor:
+    """`own_probabilities` of [S, K, R] in PyTorch: the path of gradients, and of every device but the CPU."""
+    relations, sizes = logits.shape[2], np.diff(batch.offsets)
+    result = logits.new_empty(len(batch), relations)
+    for size in np.unique(sizes):
+        alike = np.flatnonzero(sizes == size)
+        for bags in np.array_split(alike, min(len(alike), -(-len(alike) * relations**2 // _MIXED_AT_ONCE))):
+            rows = batch.tensor(batch.offsets[bags, None] + np.arange(size))
+            mixed = weights[rows].flatten(1, 2).transpose(1, 2) @ logits[rows].flatten(1, 2)
+            result[batch.tensor(bags)] = mixed.softmax(2).diagonal(dim1=1, dim2=2)
+    return result
 
 
 class SelectiveAttention(Attention):
@@ -84,7 +88,10 @@ class SelectiveAttention(Attention):
         self.diagonal = nn.Parameter(torch.ones(size))
 
     def weights(self, vectors: Tensor, batch: Batch, gold: Tensor | None) -> Tensor:
-        return batch.softmax(match(vectors, (self.classifier.weight * self.diagonal)[None], batch, gold))
+        if gold is None:
+            return batch.softmax(linear(vectors, self.classifier.weight * self.diagonal))[:, None]
+        own = batch.spread(self.classifier.weight.index_select(0, gold) * self.diagonal)
+        return batch.softmax((own * vectors).sum(1))[:, None, None]
 
 
 class SharedAttention(Attention):
@@ -115,7 +122,7 @@ class TypedAttention(Attention):
         self.basis = nn.Linear(size, type_size)
 
     def weights(self, vectors: Tensor, batch: Batch, gold: Tensor | None) -> Tensor:
-        scores = self._level_logits(vectors, batch)
+        scores = self.level_logits(vectors, batch)
         return batch.softmax(scores if gold is None else scores.gather(2, batch.spread(gold).view(-1, 1, 1)))
 
     def extra_logits(self, vectors: Tensor, batch: Batch, bag: Tensor | None) -> Tensor:

@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor, nn
 
-from tailrex.nn.attention import Attention, match
+from tailrex.nn.attention import Attention
 from tailrex.nn.batch import Batch
-from tailrex.nn.linear import Linear
+from tailrex.nn.linear import Linear, linear
 
 
 class TreeAttention(Attention):
@@ -23,6 +23,7 @@ class TreeAttention(Attention):
         self.register_buffer("ancestors", ancestors, persistent=False)
         self.nodes, self.score = nodes, score
         self.level_score = nn.Linear(size, 1, bias=False) if weigh_levels else None
+        self.even_levels = not weigh_levels
 
     def weights(self, vectors: Tensor, batch: Batch, gold: Tensor | None) -> Tensor:
         weights = batch.softmax(self.score(vectors, self.nodes(), self.ancestors, batch, gold))
@@ -37,7 +38,11 @@ class DotScore(nn.Module):
 
     def forward(self, vectors: Tensor, nodes: Tensor, ancestors: Tensor, batch: Batch, gold: Tensor | None) -> Tensor:
         # Scaled down, or a few steps of Adam would put all the weight on one sentence for good.
-        return match(vectors, nn.functional.embedding(ancestors, nodes) * vectors.shape[1] ** -0.5, batch, gold)
+        scale = vectors.shape[1] ** -0.5
+        if gold is None:  # relations share their upper nodes
+            return (linear(vectors, nodes) * scale).index_select(1, ancestors.flatten()).unflatten(1, ancestors.shape)
+        own = batch.spread(nn.functional.embedding(ancestors.T[gold], nodes))
+        return (own * vectors[:, None]).sum(2, keepdim=True) * scale
 
 
 class BilinearScore(DotScore):

@@ -21,11 +21,12 @@ class SoftmaxReadout(nn.Module):
         return [self.aggregator.bag_logits(vectors, batch, gold)]
 
     def forward(self, vectors: Tensor, batch: Batch, evidence: bool) -> Scores:
-        sentence = self.aggregator.sentence_logits(vectors, batch).softmax(1)[:, 1:] if evidence else None
-        return Scores(self._probabilities(vectors, batch)[:, 1:], sentence)
+        text = self.aggregator.level_logits(vectors, batch)
+        sentence = text.mean(1).softmax(1)[:, 1:] if evidence else None
+        return Scores(self._probabilities(vectors, text, batch)[:, 1:], sentence)
 
-    def _probabilities(self, vectors: Tensor, batch: Batch) -> Tensor:
-        return self.aggregator.probabilities(vectors, batch, lambda logits, _: logits)
+    def _probabilities(self, vectors: Tensor, text: Tensor, batch: Batch) -> Tensor:
+        return self.aggregator.probabilities(vectors, text, batch, lambda logits, _: logits)
 
 
 class WeightedFusion(SoftmaxReadout):
@@ -45,10 +46,10 @@ class WeightedFusion(SoftmaxReadout):
         text = self.aggregator.bag_logits(vectors, batch, gold)
         return [self._fuse(text, self._side_logits(batch)), text]
 
-    def _probabilities(self, vectors: Tensor, batch: Batch) -> Tensor:
+    def _probabilities(self, vectors: Tensor, text: Tensor, batch: Batch) -> Tensor:
         sides = self._side_logits(batch)
         return self.aggregator.probabilities(
-            vectors, batch, lambda text, bag: self._fuse(text, sides if bag is None else sides[bag])
+            vectors, text, batch, lambda logits, bag: self._fuse(logits, sides if bag is None else sides[bag])
         )
 
     def _side_logits(self, batch: Batch) -> Tensor:
@@ -78,8 +79,8 @@ class NetworkFusion(SoftmaxReadout):
         text = self.aggregator.bag_logits(vectors, batch, gold)
         return [self._fuse(text, batch), text]
 
-    def _probabilities(self, vectors: Tensor, batch: Batch) -> Tensor:
-        return self._fuse(self.aggregator.own_logits(vectors, batch), batch).softmax(1)
+    def _probabilities(self, vectors: Tensor, text: Tensor, batch: Batch) -> Tensor:
+        return self._fuse(self.aggregator.own_logits(vectors, text, batch), batch).softmax(1)
 
     def _fuse(self, text: Tensor, batch: Batch) -> Tensor:
         return self.network(torch.cat([text, *(side(batch) for side in self.sides.values())], dim=1))
