@@ -1,12 +1,16 @@
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from huggingface_hub import ModelCard
+from markdown_it import MarkdownIt
 
 import tailrex
 from tailrex.storage import OutputFolder
 from tailrex.workflows import model_folder
+from tailrex.workflows.model_card import model_card
 
 
 @pytest.fixture
@@ -19,7 +23,46 @@ def contents(folder):
 
 
 def test_a_model_is_json_and_safetensors(folder):
-    assert {path.suffix for path in folder.iterdir()} == {".json", ".safetensors"}
+    assert {path.suffix for path in folder.iterdir() if path.name != "README.md"} == {".json", ".safetensors"}
+
+
+def test_the_card_has_front_matter_and_says_what_the_folder_discloses(folder):
+    card, knowledge = ModelCard.load(folder / "README.md"), tailrex.load(folder).knowledge
+    assert card.data.library_name == "tailrex"
+    assert f"{len(knowledge.arrays['known']):,} facts" in card.text
+    assert f"{len(knowledge.entities):,} entities" in card.text
+    assert all(relation in card.text for relation in knowledge.relations[1:])
+
+
+def test_names_stay_text_in_the_card(trained):
+    model = trained("pa-trp")
+    names = ["<img src=x>", "a\n\n# [link](x)", "```\r---\rlicense: mit", "$$x$$ {0} | b"]
+    knowledge = replace(model.knowledge, relations=["NA", *names])
+    text = model_card(model.preset.model_copy(update={"description": names[1]}), knowledge, {})
+    blocks = "".join(token.content for token in MarkdownIt().parse(text) if token.type == "code_block")
+    assert [blocks.count(" ".join(name.splitlines())) for name in names] == [1, 2, 1, 1]
+    assert ModelCard(text).data.license is None
+
+
+def test_an_edited_card_neither_damages_the_model_nor_is_lost(folder):
+    (folder / "README.md").write_text("mine")
+    model = tailrex.load(folder)
+    with pytest.raises(tailrex.InputError, match=r"README\.md: this model card has been edited"):
+        model.save(folder)
+    assert (folder / "README.md").read_text() == "mine"
+    (folder / "README.md").unlink()
+    tailrex.load(folder).save(folder)
+    assert "library_name" in (folder / "README.md").read_text()
+
+
+def test_a_model_of_format_1_is_replaced_unless_it_has_a_readme(tmp_path):
+    old = shutil.copytree(Path(__file__).parents[1] / "fixtures" / "format-1" / "lekan", tmp_path / "old")
+    (old / "README.md").write_text("mine")
+    with pytest.raises(tailrex.InputError, match=r"would delete 'README\.md'"):
+        tailrex.load(old).save(old)
+    (old / "README.md").unlink()
+    tailrex.load(old).save(old)
+    assert json.loads((old / "config.json").read_bytes())["format_version"] == 2
 
 
 @pytest.mark.parametrize("name", ["config.json", "labels.json", "weights.safetensors"])

@@ -1,4 +1,4 @@
-"""Open a model folder."""
+"""Open a model, from a folder or the Hugging Face Hub."""
 
 from pathlib import Path
 
@@ -8,21 +8,25 @@ from tailrex.data.tables import PathArg
 from tailrex.errors import InputError
 from tailrex.nn.devices import find_device
 from tailrex.systems.assembly import EncoderFactory, build_network
+from tailrex.workflows.hub import locate
 from tailrex.workflows.model import Model
-from tailrex.workflows.model_folder import CONFIG, FILES, read_model
+from tailrex.workflows.model_folder import CARD, CONFIG, FILES, read_model
 
 
 def files_of(model: PathArg | Model) -> list[Path]:
     """What an output must not replace."""
-    return [] if isinstance(model, Model) else [Path(model) / name for name in FILES]
+    return [] if isinstance(model, Model) else [Path(model) / name for name in (*FILES, CARD)]
 
 
 def load(path: PathArg | Model, device: str = "auto", encoder: EncoderFactory | None = None) -> Model:
-    """A model that was trained with an encoder of your own needs that `encoder` again."""
+    """`path` is a folder, or else a string that names a model on the Hub: `owner/name` or `owner/name@revision`.
+
+    A model that was trained with an encoder of your own needs that `encoder` again.
+    """
     if isinstance(path, Model):
         return path
     place = find_device(device)
-    preset, knowledge, weights, record = read_model(path)
+    preset, knowledge, weights, record = read_model(locate(path))
     with torch.random.fork_rng(devices=[]):
         network = build_network(preset, knowledge, encoder)
     try:

@@ -1,6 +1,7 @@
 """A model on disk: one folder of JSON and safetensors, which loads alone on any device."""
 
 import json
+import zlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,9 +18,13 @@ from tailrex.embeddings.vocabulary import Vocabulary
 from tailrex.errors import InputError
 from tailrex.storage import checksum, new_folder, write_json
 from tailrex.systems.settings import Preset
+from tailrex.workflows.model_card import model_card
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 has no card and fewer settings. The defaults of the later ones must keep its scores."""
 CONFIG = "config.json"
+CARD = "README.md"
+"""The user may edit or delete it, so loading never reads it."""
 FILES = (
     CONFIG,
     "labels.json",
@@ -58,6 +63,7 @@ def write_model(path: PathArg, contents: Contents) -> None:
         (folder / "knowledge.safetensors").write_bytes(safetensors.numpy.save(knowledge.arrays))
         tensors = {name: value.cpu().contiguous() for name, value in weights.items()}
         (folder / "weights.safetensors").write_bytes(safetensors.torch.save(tensors))
+        (folder / CARD).write_text(model_card(preset, knowledge, record), "utf-8")
         files = {file.name: checksum(file) for file in sorted(folder.iterdir())}
         config = {"format_version": FORMAT, "tailrex_version": __version__, "preset": preset.model_dump()}
         write_json(folder / CONFIG, config | {"training": record, "crc32": files})
@@ -68,9 +74,10 @@ def read_model(path: PathArg) -> Contents:
     config = _read_config(folder)
 
     def checked(name: str) -> bytes:
-        if not (folder / name).is_file() or checksum(folder / name) != config["crc32"].get(name):
-            raise InputError("the model is damaged: this file is missing or has changed", _RESTORE, file=folder / name)
-        return (folder / name).read_bytes()
+        file = folder / name
+        if file.is_file() and zlib.crc32(data := file.read_bytes()) == config["crc32"].get(name):
+            return data
+        raise InputError("the model is damaged: this file is missing or has changed", _RESTORE, file=file)
 
     labels = json.loads(checked("labels.json"))
     knowledge = Knowledge(
@@ -96,15 +103,21 @@ def require_replaceable(path: PathArg) -> None:
             "a model is replaced as a whole, which this folder cannot be", f"Give {folder / 'model'}.", file=folder
         )
     try:
-        ours = {CONFIG, ".DS_Store", *_read_config(folder)["crc32"]}
+        written = _read_config(folder)["crc32"]
+        ours = {CONFIG, ".DS_Store", *written}
     except InputError:
-        ours = set()
+        written, ours = {}, set()
     if foreign := sorted({entry.name for entry in folder.iterdir()} - ours):
         cause = f"saving a model here would delete {foreign[0]!r}, which is no part of one"
         raise InputError(cause, "Give --out a new or empty folder.", file=folder)
+    if (folder / CARD).exists() and checksum(folder / CARD) != written[CARD]:
+        cause = "this model card has been edited, and saving a model here would replace it"
+        raise InputError(cause, "Move it, or give --out another folder.", file=folder / CARD)
 
 
 def _read_config(folder: Path) -> dict[str, Any]:
+    if not folder.exists():
+        raise InputError("there is no such model folder", "Check the path.", file=folder)
     if not (folder / CONFIG).is_file():
         remedy = (
             f"Give {folder / 'model'}." if (folder / "model" / CONFIG).is_file() else "Give a folder that train wrote."

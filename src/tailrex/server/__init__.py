@@ -1,0 +1,1 @@
+"""A model over HTTP. Only `limits` and `batching` import without the extra `serve`."""

@@ -1,0 +1,98 @@
+"""The routes."""
+
+from collections.abc import Callable, Collection, Hashable, Sequence
+from pathlib import Path
+from typing import Any, Protocol
+
+from fastapi import FastAPI, HTTPException
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+
+from tailrex import __version__
+from tailrex.data.bags import Bags
+from tailrex.formats.labelled import read_bags
+from tailrex.server import messages
+from tailrex.server.batching import Batcher, Score
+from tailrex.server.guards import at_most, guard
+from tailrex.server.limits import MAX_NAME_BYTES, MAX_PREDICTIONS
+from tailrex.server.notes import with_notes
+
+_STATIC = Path(__file__).with_name("static")
+_PAGE_POLICY = {"Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'"}
+_REFUSALS: dict[int | str, dict[str, Any]] = {
+    status: {"model": messages.Refusal, "description": description}
+    for status, description in {
+        400: "The body is not UTF-8",
+        413: "The request is past a limit",
+        422: "The request has a mistake",
+        503: "The queue is full",
+    }.items()
+}
+
+
+class Scorer(Protocol):
+    """Each input's result must be the same whatever the other inputs are."""
+
+    def candidates(self, texts: list[str]) -> Bags: ...
+    def facts(self, inputs: Sequence[Bags], min_score: float) -> list[list[dict[str, Any]]]: ...
+    def predictions(self, inputs: Sequence[Bags], top_k: int) -> list[list[dict[str, Any]]]: ...
+
+
+def build_app(scorer: Scorer, about: messages.About, hosts: Collection[str]) -> FastAPI:
+    """`hosts` are the names that a request may be addressed to."""
+    # FastAPI's pages of documentation load their scripts from another site.
+    app = FastAPI(title="tailrex", version=__version__, docs_url=None, redoc_url=None)
+    limits, batcher, queued = about.limits, Batcher(), 0
+    guard(app, limits.max_bytes, hosts)
+
+    async def answer(read: Callable[[], Bags], score: Score, option: Hashable, key: str) -> dict[str, Any]:
+        nonlocal queued
+        if queued >= limits.max_queue:
+            raise HTTPException(503, f"the queue of {queued:,} requests is full. Try again.", {"Retry-After": "1"})
+        queued += 1
+        try:
+            bags, notes = await batcher.alone(with_notes, read)
+            at_most(len(bags.sentence), limits.max_pairs, "pairs of entities in its sentences")
+            rows = await batcher.together(score, bags, option) if len(bags) else []
+        finally:
+            queued -= 1
+        return {key: rows, "pairs": len(bags), "notes": notes}
+
+    @app.post("/extract", operation_id="extract", response_model=messages.Extraction, responses=_REFUSALS)
+    async def extract(request: messages.ExtractRequest) -> Any:
+        """The facts that raw text states, new or known."""
+        at_most(len(request.text), limits.max_texts, "texts")
+        return await answer(lambda: scorer.candidates(request.text), scorer.facts, request.min_score, "facts")
+
+    @app.post("/predict", operation_id="predict", response_model=messages.Predictions, responses=_REFUSALS)
+    async def predict(request: messages.PredictRequest) -> Any:
+        """The best relations of marked pairs."""
+        at_most(len(request.pairs), limits.max_pairs, "pairs")
+        top_k = min(request.top_k or len(about.relations), len(about.relations))
+        at_most(len(request.pairs) * top_k, MAX_PREDICTIONS, "predictions to make (pairs times top_k)")
+
+        def read() -> Bags:
+            # Always a list, since a string would be read as a path. Each label would repeat its row.
+            rows = [pair.model_dump(exclude={"relation", "anno_relation_list"}) for pair in request.pairs]
+            bags = read_bags(rows, labels=False)
+            at_most(bags.pairs.nbytes * top_k, MAX_NAME_BYTES, "bytes of ids and names to repeat top_k times")
+            return bags
+
+        return await answer(read, scorer.predictions, top_k, "predictions")
+
+    @app.get("/health", operation_id="health")
+    async def health() -> messages.Health:
+        """Answers at once, however busy the model is."""
+        return messages.Health(queued=queued, answered=batcher.answered, model_calls=batcher.calls)
+
+    @app.get("/model", operation_id="model")
+    async def model() -> messages.About:
+        """What the model knows, and the server's limits."""
+        return about
+
+    @app.get("/", include_in_schema=False)
+    async def page() -> FileResponse:
+        return FileResponse(_STATIC / "page.html", headers=_PAGE_POLICY)
+
+    app.mount("/static", StaticFiles(directory=_STATIC))
+    return app

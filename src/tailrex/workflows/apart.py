@@ -1,0 +1,84 @@
+"""Inputs that have nothing to do with each other, scored in one pass with the results that each would get alone."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from tailrex.corpus.discovery import discover
+from tailrex.corpus.ner import load_tagger, tag_documents
+from tailrex.data import ragged
+from tailrex.data.bags import FACTS, Bags
+from tailrex.data.tables import TRIPLES, joined, positions
+from tailrex.facts.predictions import PAIR_COLUMNS
+from tailrex.formats.mentions import TAGGED_DOCUMENTS, Mention
+from tailrex.workflows.model import Model
+
+Rows = list[dict[str, Any]]
+
+
+class Apart:
+    """`Model.extract` pools its texts: they share bags, and together decide which words are names. Inputs do not."""
+
+    def __init__(self, model: Model, ner: str | None = None, ner_types: str | Collection[str] = ()) -> None:
+        self.model, self._ner_types = model, ner_types
+        self._tagger = None if ner is None else load_tagger(ner, str(model.device))
+        self._known = model.knowledge.known_triples()
+
+    def candidates(self, texts: list[str], mentions: list[list[Mention]] | None = None) -> Bags:
+        """One input, whose documents are numbered from 0."""
+        spans = [[mention._asdict() for mention in each] for each in mentions or [[] for _ in texts]]
+        table = pa.table([list(map(str, range(len(texts)))), texts, spans], schema=TAGGED_DOCUMENTS)
+        documents = tag_documents([table], self._tagger) if self._tagger else [table]
+        return discover(documents, self.model.knowledge.entities, self._known, ner_types=self._ner_types).candidates
+
+    def facts(self, inputs: Sequence[Bags], min_score: float) -> list[Rows]:
+        """Every fact that each input states, best first. Those that the model was trained with are marked `known`."""
+        bags = _end_to_end(inputs)
+        owners = np.repeat(np.arange(len(inputs)), [len(part.texts) for part in inputs])
+        documents = bags.documents.to_pylist()
+        # With a sentence's number in place of its document, a fact's evidence leads back to its input.
+        numbered = replace(bags, documents=pa.array(np.arange(len(documents))).cast(pa.string()))
+        facts = self.model.new_facts(numbered, TRIPLES.empty_table(), min_score).supported
+        found: list[Rows] = [[] for _ in inputs]
+        for fact in self._marked(facts.select([*PAIR_COLUMNS, "relation", "score", "text_score", "evidence"])):
+            found[owners[int(fact["evidence"][0]["document"])]].append(fact)
+            for sentence in fact["evidence"]:
+                sentence["document"] = documents[int(sentence["document"])]
+        return found
+
+    def predictions(self, inputs: Sequence[Bags], top_k: int) -> list[Rows]:
+        """`Model.predict` of each input, marked in the same way."""
+        rows = self._marked(self.model.predict(_end_to_end(inputs), top_k))
+        pairs = ragged.offsets_of(np.array([len(bags) for bags in inputs]))
+        return [rows[start:end] for start, end in pairwise(pairs * (len(rows) // max(pairs[-1], 1)))]
+
+    def _marked(self, table: pa.Table) -> Rows:
+        knowledge = self.model.knowledge
+        heads, tails = knowledge.number_pairs(table).T
+        relations = positions(table["relation"], pa.array(knowledge.graph_relations))
+        known = knowledge.arrays["known"]
+        near = set(map(tuple, known[np.isin(known[:, 0], heads) & np.isin(known[:, 2], tails)].tolist()))
+        is_known = [fact in near for fact in zip(heads.tolist(), relations.tolist(), tails.tolist(), strict=True)]
+        for name, column in {"known": is_known, "head_is_new": heads == 0, "tail_is_new": tails == 0}.items():
+            table = table.append_column(name, pa.array(column, pa.bool_()))
+        return table.to_pylist()
+
+
+def _end_to_end(parts: Sequence[Bags]) -> Bags:
+    """A pair that several parts have keeps a bag for each."""
+    first_texts = ragged.offsets_of(np.array([len(part.texts) for part in parts]))
+    paths = (pa.nulls(len(part.sentence), pa.string()) if part.syntax is None else part.syntax for part in parts)
+    return Bags(
+        pairs=pa.concat_tables(part.pairs for part in parts).combine_chunks(),
+        offsets=ragged.offsets_of(np.concatenate([part.sizes for part in parts])),
+        sentence=np.concatenate([part.sentence + first for part, first in zip(parts, first_texts, strict=False)]),
+        spans=np.concatenate([part.spans for part in parts]),
+        texts=joined(*(part.texts for part in parts)),
+        documents=joined(*(part.documents for part in parts)),
+        facts=FACTS.empty_table(),
+        syntax=joined(*paths),
+    )

@@ -1,0 +1,76 @@
+"""The README of a model folder, as the Hugging Face Hub shows it."""
+
+from typing import Any
+
+from tailrex import __version__
+from tailrex.embeddings.knowledge import Knowledge
+from tailrex.systems.settings import Preset
+
+_CARD = """\
+---
+library_name: tailrex
+tags:
+- relation-extraction
+- knowledge-graph
+- distant-supervision
+---
+
+# A tailrex relation extractor
+
+It finds facts of {relations:,} relations in text, each with the sentences that state it. tailrex {version} wrote it.
+
+```python
+import tailrex
+
+model = tailrex.load("path/to/this/folder")  # or its name on the Hub, as "owner/name"
+facts = model.extract("Some text that names two of its entities.")
+```
+
+## Before you share it
+
+This folder holds the data that it was made from, in a form that anyone can read: **{facts:,} facts of the graph and
+the labelled files, {entities:,} entities with their names, aliases and types, and {words:,} words of the text.** Share
+it only as you would share those, and add its `license` to the front matter above.
+
+## Training
+
+{summary}
+
+`config.json` has every setting and each epoch's figures. The validation pairs chose the epoch, so measure accuracy with
+`tailrex evaluate` on other pairs.
+
+## Limits
+
+- A fact must be stated within one sentence, by name.
+- Scores rank well but run too high on a whole corpus. Read the evidence before you accept a fact.
+- It repeats the gaps and biases of its graph and text, and is least sure of the relations with few training rows.
+
+## Relations
+
+{rows}
+"""
+
+
+def model_card(preset: Preset, knowledge: Knowledge, record: dict[str, Any]) -> str:
+    rows = {name: knowledge.support.get(name, 0) for name in knowledge.relations[1:]}
+    aucs = [epoch["valid_auc"] for epoch in record.get("epochs", ()) if epoch["valid_auc"] is not None]
+    summary = {
+        "system": preset.description,
+        "pairs": f"{len(knowledge.arrays['pairs']):,}",
+        "best validation AUC of an epoch": aucs and f"{max(aucs):.1%}",
+    }
+    commonest = sorted(rows, key=lambda name: -rows[name])
+    return _CARD.format(
+        version=__version__,
+        relations=len(rows),
+        facts=len(knowledge.arrays["known"]),
+        entities=len(knowledge.entities),
+        words=len(knowledge.vocabulary.words),
+        summary=_verbatim([f"{name}: {value}" for name, value in summary.items() if value]),
+        rows=_verbatim([f"{'rows':>9}  relation", *(f"{rows[name]:9,}  {name}" for name in commonest)]),
+    )
+
+
+def _verbatim(lines: list[str]) -> str:
+    """An indented block, in which no name can become a link, a tag or a formula."""
+    return "\n".join("    " + " ".join(line.splitlines()) for line in lines)
