@@ -18,7 +18,7 @@ def new_page() -> Iterator[Page]:
     offline = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=offline)
-        yield browser.new_page(viewport={"width": 1200, "height": 900})
+        yield browser.new_page(viewport={"width": 1200, "height": 1020})
 
 
 def main() -> None:

@@ -11,6 +11,7 @@ from tailrex.formats.graph import TRIPLE_COLUMNS
 from tailrex.formats.grids import NO_BREAK
 from tailrex.formats.rows import Fields
 from tailrex.formats.source import Source
+from tailrex.progress import log
 
 FEEDBACK = pa.schema(
     [
@@ -38,7 +39,7 @@ _ACCEPTED |= dict.fromkeys(("reject", "rejected", "no", "n", "false", "0", "0.0"
 
 
 class _Evidence(Fields):
-    evidence: list[Sentence]
+    evidence: tuple[Sentence, ...] = ()
 
 
 def read_feedback(path: PathArg) -> pa.Table:
@@ -52,11 +53,13 @@ def read_feedback(path: PathArg) -> pa.Table:
         if (accepted := _ACCEPTED.get(decision.casefold())) is None:
             raise source.error(f"{decision[:40]!r} is not a decision", "Write accept or reject, or leave it blank.", at)
         # A cell of a table holds sentences without their spans.
-        given = {"evidence": [] if isinstance(evidence, str | None) else evidence}
+        given = {} if isinstance(evidence, str | None) else {"evidence": evidence}
         sentences = checked(_Evidence, given, source, at).model_dump()["evidence"]
         if (head, relation, tail) in decisions:
             source.note("decisions that replace an earlier one on the same fact", at)
         row = head, relation, tail, accepted, head_name or None, tail_name or None, sentences
         decisions[head, relation, tail] = dict(zip(FEEDBACK.names, row, strict=True))
     source.report()
+    if not decisions:
+        log.warning("%s: holds no decision", path)
     return pa.Table.from_pylist(list(decisions.values()), FEEDBACK)

@@ -30,7 +30,7 @@ def write_neo4j(facts: Iterator[Fact], folder: Path) -> None:
         relationships.writerow(_RELATIONSHIP)
         for fact in facts:
             nodes.writerows((entity, name or entity, "Entity") for entity, name in new_entities(fact, seen))
-            best = next(iter(fact["evidence"]), {})
+            best = (fact["evidence"] or [{}])[0]
             figures = map(fact.get, ("head", "tail", "relation", "score", "text_score", "decision"))
             evidence = json.dumps(fact["evidence"], ensure_ascii=False)
             relationships.writerow([*figures, best.get("text"), best.get("document"), evidence])

@@ -92,7 +92,7 @@ def write_page(
         counts=counts,
         described=described,
         tested=tested,
-        root=outline(tree.paths[1:] if tree else zip(support | counts), support, counts),
+        root=outline(tree.paths[1:] if tree else zip({*support, *counts}), support, counts),
         evaluation=evaluation,
         alignment=alignment and _alignment(alignment),
         note=note,
