@@ -53,7 +53,7 @@ def read_feedback(path: PathArg) -> pa.Table:
         if (accepted := _ACCEPTED.get(decision.casefold())) is None:
             raise source.error(f"{decision[:40]!r} is not a decision", "Write accept or reject, or leave it blank.", at)
         # A cell of a table holds sentences without their spans.
-        given = {} if isinstance(evidence, str | None) else {"evidence": evidence}
+        given: object = {} if isinstance(evidence, str | None) else {"evidence": evidence}
         sentences = checked(_Evidence, given, source, at).model_dump()["evidence"]
         if (head, relation, tail) in decisions:
             source.note("decisions that replace an earlier one on the same fact", at)
