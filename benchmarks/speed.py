@@ -1,43 +1,54 @@
-"""PCNN+ATT in tailrex and in OpenNRE, at the same sizes and batch, on the same random pairs of wikifb."""
+"""tailrex against its peers, in one run on the same inputs. Prints Markdown tables, and keeps them in --out/speed."""
 
-import json
+import sys
 import time
 
-import numpy as np
-from common import parser, run_peer
+from common import parser
+from speed_rows import alignment, embeddings, floors, metrics, pcnn, presets, shapes, threads, transformer
+from speed_rows.bench import Bench
 
-import tailrex
-from tailrex.formats.labelled import read_bags, write_instances
+ROWS = {
+    "infer": pcnn.infer,
+    "metrics": metrics.metrics,
+    "skip-gram": embeddings.skip_gram,
+    "transe": embeddings.transe,
+    "alignment": alignment.alignment,
+    "transformer": transformer.transformer,
+    "presets": presets.presets,
+    "shapes": shapes.shapes,
+    "floors": floors.floors,
+    "threads": threads.threads,
+    "pcnn": pcnn.pcnn,
+    "fast": pcnn.fast,
+    "run": pcnn.run,
+}
 
 
 def main() -> None:
     arguments = parser(__doc__)
-    arguments.add_argument("--pairs", type=int, default=12_000, help="to train on; half as many are scored")
+    arguments.add_argument("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(ROWS)}; by default all")
+    arguments.add_argument("--peer-epochs", type=int, default=2, help="on the whole of wikifb, for pcnn, fast and run")
+    arguments.add_argument("--quick", action="store_true", help="tiny samples, which show only that the rows work")
     given = arguments.parse_args()
-    folder, rng = given.out / "speed", np.random.default_rng(0)
-    train, test = folder / "train.jsonl", folder / "test.jsonl"
-    for path, source, pairs in ((train, "train", given.pairs), (test, "valid", given.pairs // 2)):
-        bags = read_bags(given.data / "wikifb" / f"{source}.jsonl.xz")
-        write_instances(bags.select(rng.permutation(len(bags))[:pairs]).to_instances(), path)
-
-    inputs = {"relations": given.data / "wikifb" / "rel2id.json", "valid": test}
-    model = tailrex.train(train, preset="pcnn-att", settings={"batch_bags": 160}, epochs=4, device="cpu", **inputs)
-    later = model.record["epochs"][1:]  # the first loads the kernels
-    training = sum(epoch["sentences"] for epoch in later) / sum(epoch["seconds"] for epoch in later)
-    start = time.perf_counter()
-    model.evaluate(test)
-    scoring = time.perf_counter() - start
-
-    sizes = model.preset.model_dump() | {
-        "words": model.knowledge.vocabulary.words,
-        "relations": model.knowledge.relations,
-    }
-    (folder / "sizes.json").write_text(json.dumps(sizes))
-    peer = run_peer("opennre_pcnn.py", train, test, folder / "sizes.json")
-    rate = peer["training"]
-    print(f"training, sentences/s: tailrex {training:,.0f}, OpenNRE {rate:,.0f}: {training / rate:.1f}x")
-    seconds = peer["scoring_seconds"]
-    print(f"from a file to metrics, s: tailrex {scoring:.2f}, OpenNRE {seconds:.2f}: {seconds / scoring:.1f}x")
+    if unknown := [name for name in given.rows if name not in ROWS]:
+        arguments.error(f"there is no row {unknown[0]!r}; choose from {', '.join(ROWS)}")
+    if given.peer_epochs < 1:
+        arguments.error("--peer-epochs must be at least 1")
+    bench = Bench(given.data, given.out / ("speed-quick" if given.quick else "speed"), given.quick, given.peer_epochs)
+    bench.folder.mkdir(parents=True, exist_ok=True)
+    failed = []
+    for name in given.rows or ROWS:
+        start, saved = time.perf_counter(), bench.folder / f"{name}.md"
+        saved.unlink(missing_ok=True)
+        try:
+            saved.write_text(ROWS[name](bench) + "\n", encoding="utf-8")
+        except Exception:  # the other rows take minutes, and are still worth having
+            sys.excepthook(*sys.exc_info())
+            failed.append(name)
+        else:
+            print(f"## {name} ({time.perf_counter() - start:.0f} s)\n\n{saved.read_text(encoding='utf-8')}", flush=True)
+    if failed:
+        sys.exit(f"failed: {', '.join(failed)}")
 
 
 if __name__ == "__main__":

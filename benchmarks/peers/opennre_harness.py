@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-os.environ["TQDM_DISABLE"] = "1"
+os.environ.update(TQDM_DISABLE="1", LOGLEVEL="WARNING")
 np.int, np.float = int, float  # OpenNRE uses aliases that NumPy has dropped
 
 import torch  # noqa: E402
@@ -33,7 +33,7 @@ class Harness:
     def run(self, train: str, test: str, epochs: int, workers: list[int]) -> dict[str, Any]:
         """Train, and score `test` after each epoch, with the quickest of the given numbers of loader processes."""
         data, reading = timed(self._read, train, by_pair=False)
-        rates = {count: self._trial(data, count) for count in workers}
+        rates = {count: self._trial(data, count, _TRIAL_BATCHES * (len(workers) > 1)) for count in workers}
         self.workers, history = max(rates, key=rates.get), []
         for _ in range(epochs):
             _, seconds = timed(self._train, self._loader(data, self.workers, shuffle=True))
@@ -47,14 +47,14 @@ class Harness:
             "epochs": history,
         }
 
-    def _trial(self, data: Any, workers: int) -> float:
+    def _trial(self, data: Any, workers: int, steps: int) -> float:
         """Sentences a second over a few steps, after one to warm up. The weights stay as they are."""
         groups = self.trainer.optimizer.param_groups
         rate, groups[0]["lr"] = groups[0]["lr"], 0.0
         batches, sizes = iter(self._loader(data, workers, shuffle=True)), []
         self._train(islice(batches, 1))
         start = time.perf_counter()
-        self._train(sizes.append(int(batch[2][-1, 1])) or batch for batch in islice(batches, _TRIAL_BATCHES))
+        self._train(sizes.append(int(batch[2][-1, 1])) or batch for batch in islice(batches, steps))
         groups[0]["lr"] = rate
         self.trainer.optimizer.state.clear()
         return sum(sizes) / (time.perf_counter() - start)

@@ -1,6 +1,7 @@
 """Time OpenNRE's metrics. Argument: an npz file of `scores` [pairs, relations] and each pair's label, 0 for NA."""
 
 import sys
+import warnings
 from types import SimpleNamespace
 
 import opennre_harness  # noqa: F401
@@ -26,6 +27,7 @@ def main(path: str) -> None:
         for pair, row in zip(pairs, scores.tolist(), strict=True)
         for name, score in zip(names, row, strict=True)
     ]
+    warnings.simplefilter("ignore")  # of relations that are never predicted
     metrics, seconds = timed(BagREDataset.eval, data, results)
     report(seconds=seconds, auc=float(metrics["auc"]))
 

@@ -1,0 +1,1 @@
+"""The rows of `speed.py`. Each is a function from a `Bench` to Markdown."""
