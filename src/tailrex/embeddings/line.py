@@ -5,7 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from tailrex.data.ragged import Array
+from tailrex.embeddings import batched
 from tailrex.embeddings.edges import draw, embed_edges, unit
+from tailrex.kernels.gpu import opted_device
 from tailrex.progress import track
 
 RATE = 0.025
@@ -48,5 +50,10 @@ def line(pairs: Array, counts: Array, entities: int, size: int, samples_per_edge
 
     vectors = np.zeros((entities, size), np.float32)
     for half, first_order in zip(np.split(vectors, 2, axis=1), (True, False), strict=True):
-        half[nodes] = unit(embed_edges(chunks(), steps, degree[nodes], size // 2, RATE, rng, shared=first_order))
+        if device := opted_device():
+            edges, own_seed = number[directed], int(rng.integers(2**32))
+            found = batched.embed_edges(edges, weights, samples, size // 2, RATE, first_order, own_seed, device)
+        else:
+            found = embed_edges(chunks(), steps, degree[nodes], size // 2, RATE, rng, shared=first_order)
+        half[nodes] = unit(found)
     return vectors

@@ -3,7 +3,9 @@
 import numpy as np
 
 from tailrex.data.ragged import Array
+from tailrex.embeddings import batched
 from tailrex.embeddings.edges import padded, unit
+from tailrex.kernels.gpu import opted_device
 from tailrex.kernels.transe import train_triples
 from tailrex.progress import track
 
@@ -18,6 +20,16 @@ def transe(triples: Array, entities: int, relations: int, size: int, epochs: int
     """
     rng = np.random.default_rng(seed)
     tables = [padded(unit(rng.uniform(-1, 1, (rows, size)))) for rows in (entities, relations)]
+    if device := opted_device():
+        tables = batched.translate(tables, triples, epochs, MARGIN, RATE, seed, device)
+    else:
+        _translate(tables, triples, epochs, rng)
+    used = np.bincount((triples + np.array([0, entities, 0])).ravel(), minlength=entities + relations) > 0
+    return np.concatenate(tables)[:, :size] * used[:, None]
+
+
+def _translate(tables: list[Array], triples: Array, epochs: int, rng: np.random.Generator) -> None:
+    entities = len(tables[0])
     for epoch in track(range(epochs), "TransE"):
         shuffled = triples.take(rng.permutation(len(triples)), axis=0)
         corrupted = shuffled.copy()
@@ -25,5 +37,3 @@ def transe(triples: Array, entities: int, relations: int, size: int, epochs: int
             entities, size=len(triples)
         )
         train_triples(tables[0], tables[1], shuffled, corrupted, MARGIN, RATE * (1 - epoch / epochs))
-    used = np.bincount((triples + np.array([0, entities, 0])).ravel(), minlength=entities + relations) > 0
-    return np.concatenate(tables)[:, :size] * used[:, None]

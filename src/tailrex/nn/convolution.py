@@ -2,22 +2,41 @@
 
 from dataclasses import replace
 from functools import reduce
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from tailrex.data.ragged import Array
 from tailrex.kernels import piecewise
+from tailrex.kernels.gpu import opted_for
 from tailrex.kernels.piecewise import WINDOW
 from tailrex.kernels.simd import LANES, whole_blocks
 from tailrex.kernels.threads import share_threads
 from tailrex.kernels.windows import renumber
 from tailrex.nn.batch import Sentences
+from tailrex.nn.devices import has_bfloat16
 from tailrex.nn.tokens import TokenEmbedding, segment_max
 
 Tables = tuple[Array, Array]
+
+
+class Resident(NamedTuple):
+    """Sentences on a device, as the Triton kernels read them."""
+
+    words: Tensor
+    rows: Tensor
+    """[S, 4]: each one's offset into `words`, length and anchors."""
+
+    @classmethod
+    def of(cls, words: Array, offsets: Array, anchors: Array, device: torch.device) -> "Resident":
+        rows = np.column_stack([offsets[:-1], np.diff(offsets) - 2, anchors])
+        return cls(torch.from_numpy(words).to(device), torch.from_numpy(rows).to(device))
+
+    def select(self, rows: Tensor) -> "Resident":
+        return Resident(self.words, self.rows.index_select(0, rows))
 
 
 class Convolution(nn.Module):
@@ -33,9 +52,14 @@ class Convolution(nn.Module):
         self._frozen = None
         return super().train(mode)
 
-    def forward(self, sentences: Sentences) -> Tensor:
+    def forward(self, sentences: Sentences | Resident) -> Tensor:
         """[S, size]."""
-        if self.window.weight.device.type != "cpu":
+        device = self.window.weight.device
+        if isinstance(sentences, Resident):
+            return self._in_triton(sentences, half=self.training and device.type == "cuda" and has_bfloat16(device))
+        if opted_for(device):
+            return self(Resident.of(sentences.words, sentences.offsets, sentences.anchors, device))
+        if device.type != "cpu":
             return self.plain(sentences)
         distinct, words = renumber(sentences.words, self.tokens.words.num_embeddings)
         vectors, sentences = self.tokens.words(torch.from_numpy(distinct)), replace(sentences, words=words)
@@ -44,6 +68,12 @@ class Convolution(nn.Module):
             return _Fused.apply(vectors, *parameters, sentences, self.segments)
         self._frozen = self._frozen or _tables(*parameters)
         return _pool(vectors, self._frozen, sentences, self.segments, self.window.out_features)[0]
+
+    def _in_triton(self, sentences: Resident, half: bool) -> Tensor:
+        from tailrex.kernels.gpu.piecewise import Pooling
+
+        parameters = self.tokens.words.weight, self.tokens.places, self.window.weight, self.window.bias
+        return Pooling.apply(*parameters, *sentences, self.segments, half)
 
     def plain(self, sentences: Sentences) -> Tensor:
         """The same in dense PyTorch: the path of every device but the CPU."""

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import torch
-from torch import nn, optim
+from torch import Tensor, nn, optim
 
 from tailrex.kernels import adam
 from tailrex.kernels.threads import share_threads
@@ -79,6 +79,36 @@ class KernelAdam:
         self._steps = state[0]
         for moments, saved in zip(self.state()[1], state[1], strict=True):
             moments[:] = saved
+
+
+class TritonAdam:
+    """The same from dense gradients, with all that changes from step to step in tensors on the device."""
+
+    def __init__(self, module: nn.Module, preset: Preset) -> None:
+        self._steps = torch.zeros((), dtype=torch.long, device=next(module.parameters()).device)
+        self._states = [
+            (parameter, parameter.new_zeros(2, *parameter.shape), group, index == 0)
+            for index, group in enumerate(_groups(module, preset))
+            for parameter in group.parameters
+        ]
+
+    def step(self, rate: float | Tensor) -> None:
+        from tailrex.kernels.gpu.adam import step
+
+        self._steps += 1
+        rate = torch.as_tensor(rate, device=self._steps.device)
+        for parameter, moments, group, lazy in self._states:
+            gradient, parameter.grad = parameter.grad, None
+            if gradient is not None:
+                step(parameter.detach(), moments, gradient, rate, self._steps, group.rate, group.decay, lazy)
+
+    def state(self) -> Any:
+        return int(self._steps), [moments.cpu().numpy() for _, moments, _, _ in self._states]
+
+    def restore(self, state: Any) -> None:
+        self._steps.fill_(state[0])
+        for (_, moments, _, _), saved in zip(self._states, state[1], strict=True):
+            moments.copy_(torch.from_numpy(saved))
 
 
 class TorchOptimizer:

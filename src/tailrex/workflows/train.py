@@ -16,6 +16,7 @@ from tailrex.errors import InputError
 from tailrex.evaluation.ranking import ranking_auc
 from tailrex.facts.calibration import fit_shifts
 from tailrex.facts.scoring import score_matrix
+from tailrex.kernels.gpu import opted_for
 from tailrex.nn.devices import find_device
 from tailrex.nn.joint import JointReadout
 from tailrex.nn.spans import Spans
@@ -26,6 +27,7 @@ from tailrex.systems import pretrained
 from tailrex.systems.assembly import EncoderFactory, build_network
 from tailrex.systems.settings import Preset
 from tailrex.training import curves, team
+from tailrex.training.captured import require_covered
 from tailrex.training.dataset import Dataset
 from tailrex.training.materials import Materials
 from tailrex.training.preparation import prepare
@@ -58,6 +60,7 @@ def train(
     `tensorboard` is a folder for live curves. Under torchrun, every process calls this and gets the model.
     """
     chosen, place = systems.resolve(preset, settings, encoder), team.join(find_device(device))
+    require_covered(chosen, place)
     curves.require_drawable(tensorboard, out)
     written, work = None if team.rank() else out, None if out is None else _hidden_beside(out)
     if written is not None:
@@ -92,6 +95,7 @@ def fit_model(
     """With `work`, every epoch is kept there, and the same call goes on where one was stopped."""
     if epochs is not None and epochs < 1:
         raise InputError(f"epochs is {epochs}", "Train for at least one.")
+    require_covered(preset, device)
     described, weights = pretrained.fetch(preset.transformer) if preset.transformer else (None, {})
     if team.size() > 1:
         team.require_same(fingerprint(materials.fingerprint(), preset.model_dump(), seed, epochs, work is None))
@@ -100,7 +104,8 @@ def fit_model(
     knowledge.transformer, checkpoints = described, None
     if work and not encoder:  # a user's code has no fingerprint
         start = described, {name: values.float().numpy() for name, values in weights.items()}
-        checkpoints = work / fingerprint(materials.fingerprint(), preset.model_dump(), start, seed, epochs, device.type)
+        path = device.type, opted_for(device)  # each has an optimiser of its own
+        checkpoints = work / fingerprint(materials.fingerprint(), preset.model_dump(), start, seed, epochs, path)
     if word_vectors is not None:
         preset = systems.changed(preset, {"word_size": word_vectors.shape[1]})
     with watch.stage("training"), torch.random.fork_rng(devices=[]):
