@@ -3,9 +3,10 @@
 import json
 import os
 import shutil
+import tempfile
 import uuid
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from filelock import FileLock, Timeout
 
 from tailrex.data.tables import PathArg
 from tailrex.errors import InputError
+from tailrex.urls import Url, locate
 
 _LIST = ".tailrex-files.json"
 
@@ -21,9 +23,14 @@ _LIST = ".tailrex-files.json"
 @contextmanager
 def new_file(path: PathArg) -> Iterator[Path]:
     """A scratch path that becomes `path` when the block ends without an error."""
-    target = Path(path)
+    target = locate(path)
     if target.is_dir():
         raise InputError("this is a folder", "Give the name of a file to write.", file=target)
+    if isinstance(target, Url):
+        with tempfile.TemporaryDirectory() as folder:
+            yield Path(folder, target.name)
+            target.upload(Path(folder, target.name))
+        return
     if target.exists() and not target.is_file():  # a pipe or a device, such as /dev/stdout
         yield target
         return
@@ -39,7 +46,9 @@ def new_file(path: PathArg) -> Iterator[Path]:
 @contextmanager
 def new_folder(path: PathArg, check_replaceable: Callable[[Path], None]) -> Iterator[Path]:
     """A scratch folder that becomes `path` when the block ends without an error."""
-    target = Path(path).resolve()
+    target = locate(path).resolve()
+    if isinstance(target, Url):
+        raise InputError("a store cannot replace a folder as a whole", "Give --out a local folder.", file=target)
     scratch, old = _scratch_beside(target), _scratch_beside(target)
     scratch.mkdir()
     try:
@@ -89,62 +98,95 @@ class OutputFolder:
     """Named files and folders that a command writes together, into a folder that may also hold the user's own.
 
     A hidden list keeps the checksum of every file written. Anything else under those names is refused, not replaced.
+    A local folder that another command writes too is judged by its function in `checks` instead.
     """
 
-    def __init__(self, path: PathArg, names: Sequence[str], inputs: Sequence[Any] = ()) -> None:
-        self._folder, self._names = Path(path), names
-        self._list = self._folder / _LIST
+    def __init__(
+        self,
+        path: PathArg,
+        names: Sequence[str],
+        inputs: Sequence[Any] = (),
+        checks: Mapping[str, Callable[[Path], None]] | None = None,
+    ) -> None:
+        self._folder, self._names, self._checks = locate(path), names, checks or {}
         if self._folder.exists() and not self._folder.is_dir():
-            raise InputError("this is a file", "Give --out a folder.", file=path)
+            raise InputError("this is a file", "Give --out a folder.", file=self._folder)
         for name in names:
             refuse_inputs(self._folder / name, *inputs)
 
     @contextmanager
     def writing(self) -> Iterator[tuple[Path, Path]]:
         """An empty folder whose entries take their places if the block ends without an error, and a `work_folder`."""
-        with work_folder(self._folder / ".tailrex-work") as work:
+        folder = self._folder
+        held = tempfile.TemporaryDirectory() if isinstance(folder, Url) else work_folder(folder / ".tailrex-work")
+        with held as place:
             self._require_ours()
+            work = Path(place)
             new, old = work / "new", work / "old"
-            for scratch in (new, old):
+            for scratch in (new, old, *work.glob(".tailrex-*")):  # what a kill left
                 shutil.rmtree(scratch, ignore_errors=True)
-                scratch.mkdir()
+            new.mkdir()
+            old.mkdir()
             yield new, work
-            ours = self._require_ours()
+            ours, written = self._require_ours(), self._checksums(new)
             # The list names the old files and the new, so that it is right whenever the process is killed.
-            for file, checksum in self._checksums(new).items():
+            for file, checksum in written.items():
                 ours[file] = [*ours.get(file, []), checksum]
-            write_json(self._list, ours)
+            write_json(folder / _LIST, ours)
+            if isinstance(folder, Url):
+                for file in written:
+                    (folder / file).upload(new / file)
+                for file in self._files(folder) - written.keys():
+                    (folder / file).unlink()
+                return
             for name in self._names:
-                if (self._folder / name).is_dir():
-                    (self._folder / name).rename(old / name)
-                (new / name).replace(self._folder / name)
+                if (folder / name).is_dir():
+                    (folder / name).rename(old / name)
+                (new / name).replace(folder / name)
 
     def _require_ours(self) -> dict[str, list[int]]:
         ours = _listed(self._folder)
         present = self._checksums(self._folder)
         for file, checksum in present.items():
-            if checksum not in ours.get(file, []):
+            if checksum in ours.get(file, []):
+                continue
+            if (name := file.partition("/")[0]) in self._checks and isinstance(self._folder, Path):
+                self._checks[name](self._folder / name)
+            else:
                 cause = "tailrex did not write this file as it is now, and would replace it"
                 raise InputError(cause, "Move it, or give --out another folder.", file=self._folder / file)
         return ours | {file: [checksum] for file, checksum in present.items()}
 
-    def _checksums(self, folder: Path) -> dict[str, int]:
+    def _checksums(self, folder: Path | Url) -> dict[str, int]:
+        return {file: checksum(folder / file) for file in sorted(self._files(folder))}
+
+    def _files(self, folder: Path | Url) -> set[str]:
+        if isinstance(folder, Url):
+            return {file for file in folder.files() if file.partition("/")[0] in self._names}
         entries = (path for name in self._names for path in (folder / name, *(folder / name).rglob("*")))
-        return {path.relative_to(folder).as_posix(): checksum(path) for path in entries if path.is_file()}
+        return {path.relative_to(folder).as_posix() for path in entries if path.is_file()}
 
 
-def outputs_in(folder: Path) -> set[Path]:
+def outputs_in(folder: Path | Url) -> set[Path | Url]:
     """The files that an `OutputFolder` has written there."""
     return {folder / name for name in _listed(folder)}
 
 
-def _listed(folder: Path) -> dict[str, list[int]]:
-    with suppress(FileNotFoundError, ValueError):
-        return json.loads((folder / _LIST).read_bytes())
+def _listed(folder: Path | Url) -> dict[str, list[int]]:
+    with suppress(FileNotFoundError, ValueError), (folder / _LIST).open("rb") as stream:
+        return json.load(stream)
     return {}
 
 
-def checksum(path: Path) -> int:
+def folder_near(out: PathArg | None) -> Path | None:
+    """An existing folder on the disk of an output file, or None if it will not be an ordinary local file."""
+    target = None if out is None else locate(out)
+    if not isinstance(target, Path) or (target.exists() and not target.is_file()):
+        return None
+    return next(folder for folder in target.resolve().parents if folder.is_dir())
+
+
+def checksum(path: Path | Url) -> int:
     total = 0
     with path.open("rb") as stream:
         while block := stream.read(2**22):
@@ -154,10 +196,10 @@ def checksum(path: Path) -> int:
 
 def refuse_inputs(out: PathArg, *inputs: Any) -> None:
     """Stop before an output replaces one of the files that it is made from."""
-    target = Path(out).resolve()
+    target = locate(out).resolve()
     for given in inputs:
-        if isinstance(given, str | os.PathLike) and Path(given).resolve() == target:
-            raise InputError("the output would replace this input", "Give --out another name.", file=given)
+        if isinstance(given, str | os.PathLike) and locate(given).resolve() == target:
+            raise InputError("the output would replace this input", "Give --out another name.", file=locate(given))
 
 
 def write_json(path: PathArg, value: Any, indent: int | None = 2) -> None:

@@ -4,7 +4,8 @@ import random
 import pytest
 
 from tailrex.corpus import text as text_module
-from tailrex.corpus.scan import MAX_MENTIONS, scan_corpus
+from tailrex.corpus.scan import scan_corpus
+from tailrex.corpus.scanner import MAX_MENTIONS
 from tailrex.corpus.text import MAX_SENTENCE
 from tailrex.data.tables import PAIRS, SPAN_COLUMNS
 from tests.corpus.tables import documents, entities

@@ -107,3 +107,15 @@ def test_one_fact_and_one_sentence_finish(tmp_path, cli):
         assert result.error is None
     assert json.loads((tmp_path / "metrics.json").read_bytes())["auc"] is None
     assert (tmp_path / "text.txt").exists() and (tmp_path / "facts.jsonl").exists()
+
+
+def test_a_run_replaces_a_model_that_train_put_in_its_folder(aligned, tmp_path):
+    (tmp_path / "kg.csv").write_text("head,relation,tail\nKari,lives_in,Oslo\n")
+    (tmp_path / "text.txt").write_text("Kari lives in Oslo.")
+    arguments, options = (tmp_path / "kg.csv", tmp_path / "text.txt", tmp_path), {"settings": TINY, "epochs": 1}
+    tailrex.train(aligned / "valid.jsonl", tmp_path / "model", preset="mintz", **options)
+    tailrex.run(*arguments, **options)
+    assert tailrex.load(tmp_path / "model").relations == ["lives_in"]
+    (tmp_path / "model" / "notes.txt").write_text("mine")
+    with pytest.raises(tailrex.InputError, match=r"notes\.txt"):
+        tailrex.run(*arguments, **options)

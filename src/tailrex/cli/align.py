@@ -1,12 +1,22 @@
 import typer
 
+from tailrex.cli.engines import Engine, RayAddress
 from tailrex.cli.options import Corpus, Entities, Kg, OutFolder, Seed
 
 
-def command(kg: Kg, corpus: Corpus, out: OutFolder, entities: Entities = None, seed: Seed = 0) -> None:
+def command(
+    kg: Kg,
+    corpus: Corpus,
+    out: OutFolder,
+    entities: Entities = None,
+    seed: Seed = 0,
+    engine: Engine = "local",
+    ray_address: RayAddress = None,
+) -> None:
     """Label a corpus from a knowledge graph, and write training, validation and test files."""
     from tailrex.corpus.summary import describe
+    from tailrex.urls import locate
     from tailrex.workflows.align import align
 
-    typer.echo(describe(align(kg, corpus, out, entities, seed).summary))
-    typer.echo(f"Wrote {out}; summary.json has every count.")
+    typer.echo(describe(align(kg, corpus, out, entities, seed, engine=engine, ray_address=ray_address).summary))
+    typer.echo(f"Wrote {locate(out)}; summary.json has every count.")

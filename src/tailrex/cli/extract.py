@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from tailrex.cli.engines import Engine, RayAddress
 from tailrex.cli.options import Corpus, Device, Entities, ModelFolder, OptionalKg, OutFile
 
 Suggested = Annotated[Path | None, typer.Option("--suggested", help="Also write likely facts that no sentence states.")]
@@ -26,12 +27,16 @@ def command(
     ner_types: NerTypes = "",
     min_score: MinScore = 0.1,
     device: Device = "auto",
+    engine: Engine = "local",
+    ray_address: RayAddress = None,
 ) -> None:
     """Find new facts in raw text with a trained model, best first, each with its evidence."""
     arguments = dict(locals())
+    from tailrex.urls import locate
     from tailrex.workflows.extract import extract
 
     facts = extract(**arguments)
-    typer.echo(f"{len(facts.supported):,} new facts with evidence: {out}")
-    typer.echo(f"{len(facts.suggested):,} more that no sentence states: {suggested or 'left out; see --suggested'}")
+    typer.echo(f"{len(facts.supported):,} new facts with evidence: {locate(out)}")
+    others = locate(suggested) if suggested else "left out; see --suggested"
+    typer.echo(f"{len(facts.suggested):,} more that no sentence states: {others}")
     typer.echo(f"{facts.known:,} left out as already known")

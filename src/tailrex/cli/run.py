@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from tailrex.cli import options
+from tailrex.cli.engines import Engine, RayAddress
 
 if TYPE_CHECKING:
     from tailrex.workflows.run import Run
@@ -22,6 +23,8 @@ def command(
     epochs: options.Epochs = None,
     seed: options.Seed = 0,
     device: options.Device = "auto",
+    engine: Engine = "local",
+    ray_address: RayAddress = None,
 ) -> None:
     """Find new facts for a knowledge graph in raw text: align, train, evaluate and extract."""
     arguments = dict(locals())
@@ -31,7 +34,10 @@ def command(
     show(run(**arguments), out)
 
 
-def show(result: "Run", out: Path) -> None:
+def show(result: "Run", folder: Path) -> None:
+    from tailrex.urls import locate
+
+    out = locate(folder)
     for fact in result.facts[:5].to_pylist():
         typer.echo("{score:.2f}  {head_name}  {relation}  {tail_name}".format_map(fact))
         typer.echo(f"      {fact['evidence'][0]['text']}")

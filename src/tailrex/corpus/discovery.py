@@ -1,28 +1,69 @@
 """Candidate pairs for extraction, among known entities and those that a tagger finds."""
 
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tailrex.corpus.ner import load_tagger, tag_documents
-from tailrex.corpus.scan import scan_corpus
+from tailrex.corpus.names import Names
+from tailrex.corpus.ner import load_tagger
+from tailrex.corpus.resolve import links_of
+from tailrex.corpus.scan import MAX_BAG, Grouping, Scan, ordinary_words, shard_documents
+from tailrex.corpus.scanner import Scanner
 from tailrex.corpus.tags import Tags
+from tailrex.data import ragged
 from tailrex.data.bags import Bags
+from tailrex.data.tables import positions
 from tailrex.progress import log
+from tailrex.shards.workspace import Workspace
 
 
 class Discovery(NamedTuple):
     candidates: Bags
     new: pa.Array | None
     """The ids of the entities that only a tagger gave, or None if there was no tagger."""
+    known: pa.Table
+    """The few known `TRIPLES` that could be among the candidates' facts."""
 
     def marked(self, facts: pa.Table) -> pa.Table:
-        """With `head_is_new` and `tail_is_new`, if there was a tagger."""
-        for side in ("head", "tail") if self.new is not None else ():
-            facts = facts.append_column(f"{side}_is_new", pc.is_in(facts[side], self.new))
-        return facts
+        return mark_new(facts, self.new)
+
+
+class Discoverer:
+    """Finds pairs in a few texts, in memory. It builds the name matcher once, and threads may share it."""
+
+    def __init__(self, entities: pa.Table, known: pa.Table) -> None:
+        self._entities, self._known = entities.combine_chunks(), known.combine_chunks()
+        self._names = Names(self._entities)
+        self._links = links_of(self._names, self._entities, known)
+        head = positions(known["head"], entities["id"]) + 1  # 0 for an unlisted one, which a tagger may yet give
+        self._by_head = np.argsort(head), ragged.offsets_of(np.bincount(head, minlength=len(entities) + 1))
+        self._space, self._tagger = Workspace(), lru_cache(1)(load_tagger)
+
+    def __call__(
+        self,
+        documents: Iterable[pa.Table],
+        ner: str | None = None,
+        ner_types: str | Collection[str] = (),
+        device: str = "cpu",
+    ) -> Discovery:
+        """`documents` may bring their `mentions`, and the tagger `ner` marks those that do not."""
+        tags = Tags(self._entities, None if ner is None else self._tagger(str(ner), device), ner_types)
+        shards = shard_documents(documents, self._space, tags)
+        tagging = tags.finish()
+        scanner = Scanner(self._names, self._links, ordinary_words(shards[0]), tagging)
+        grouping = Grouping(self._entities, tagging, self._space)
+        for shard in shards:
+            grouping.add(scanner(shard))
+        scan = grouping.finish()
+        log_limits(scan, tags)
+        heads = np.flatnonzero(np.append(tagging is not None, scan.mentions[: len(self._entities)] > 0))
+        order, offsets = self._by_head
+        known = self._known.take(order[ragged.select(offsets, heads)[0]])
+        return Discovery(scan.candidates(), new_entities(scan, tags), known)
 
 
 def discover(
@@ -33,24 +74,36 @@ def discover(
     ner_types: str | Collection[str] = (),
     device: str = "cpu",
 ) -> Discovery:
-    """`documents` may bring their `mentions`, and the tagger `ner` marks those that do not."""
-    if ner is not None:
-        documents = tag_documents(documents, load_tagger(str(ner), device))
-    if isinstance(ner_types, str):
-        ner_types = [name.strip() for name in ner_types.split(",") if name.strip()]
-    tags = Tags(documents, entities, ner_types)
-    scan = scan_corpus(tags.documents, entities, triples, tags if tags.names else None)
+    """One call of a `Discoverer`."""
+    return Discoverer(entities, triples)(documents, ner, ner_types, device)
+
+
+def log_limits(scan: Scan, tags: Tags | None = None) -> None:
     log.info("%(sentences)d sentences, %(mentions)d mentions, %(pairs)d pairs", scan.summary)
     limits = {
         "long sentences cut into pieces": scan.summary["long_sentences_cut"],
         "sentences left out for too many mentions": scan.summary["crowded_sentences_dropped"],
         **{f"matches left out as {reason}": count for reason, count in scan.summary["matches_dropped"].items()},
-        **{f"tagged spans left out as {reason}": count for reason, count in tags.dropped.items()},
+        **{f"tagged spans left out as {reason}": count for reason, count in (tags.dropped if tags else {}).items()},
+        "tagged spans left out as overlapping a longer name": scan.summary.get("tagged_spans_overlapped"),
+        f"sentences not scored, as their pair has over {MAX_BAG}": scan.summary["instances_over_scoring_cap"],
     }
     for what in filter(limits.get, limits):
         log.info("%s: %d", what, limits[what])
-    if ner is None and not tags.given:
-        return Discovery(scan.candidates(), None)
-    new = tags.entities["id"].filter(pa.array(scan.mentions[len(entities) :] > 0)).combine_chunks()
+
+
+def new_entities(scan: Scan, tags: Tags) -> pa.Array | None:
+    """As `Discovery.new`."""
+    if tags.tagger is None and not tags.given:
+        return None
+    known = len(tags.known)
+    new = scan.entities["id"][known:].filter(pa.array(scan.mentions[known:] > 0)).combine_chunks()
     log.info("%d tagged spans, %d new entities", tags.given, len(new))
-    return Discovery(scan.candidates(), new)
+    return new
+
+
+def mark_new(facts: pa.Table, new: pa.Array | None) -> pa.Table:
+    """With `head_is_new` and `tail_is_new`, if there was a tagger."""
+    for side in ("head", "tail") if new is not None else ():
+        facts = facts.append_column(f"{side}_is_new", pc.is_in(facts[side], new))
+    return facts

@@ -70,11 +70,13 @@ def find_matches(text: Text, names: Names, words: Words, tags: Tagged = UNTAGGED
 
     opens = _opens_sentence(text, start)
     quoted = (text.kind[start - 1] == QUOTE) & (text.kind[end] == QUOTE)
-    roles, one_word = names.roles[form], names.one_word[form]
+    roles, one_word = words.roles_at(text.data, start, end), names.one_word[form]
     proper = (text.kind[start] == UPPER) & words.capitals_mark_names
 
     before_start, before_end = _word_before(text, start)
     before = words.roles_at(text.data, before_start, before_end)
+    capital = np.flatnonzero(text.kind[before_start] == UPPER)
+    before[capital] |= role.GIVEN_NAME * names.is_given_name(text.data, before_start[capital], before_end[capital])
     after_start, after_end = _word_after(text, end)
     after = words.roles_at(text.data, after_start, after_end)
 
@@ -95,7 +97,7 @@ def find_matches(text: Text, names: Names, words: Words, tags: Tagged = UNTAGGED
 
     # "Thomas Tyler" makes a later "Tyler" a stranger. So would "Ada King Byron", were it not for a known Ada Byron.
     ends_full_name = proper & extends & ~continues & (roles & role.ADJECTIVE == 0)
-    ends_full_name &= (before == role.GIVEN_NAME) | ((before == 0) & ~names.is_name[form])
+    ends_full_name &= (before == role.GIVEN_NAME) | ((before == 0) & ~names.is_name(form))
     rows = np.flatnonzero(ends_full_name)
     ends_full_name[rows] = ~names.is_given_name(text.data, *_word_before(text, before_start[rows]), form[rows])
 
@@ -168,7 +170,7 @@ def _follows_institution(text: Text, words: Words, start: Array) -> Array:
     return found
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _skip(kind: Array, data: Array, positions: Array, step: int, lowest: int, highest: int) -> Array:
     """Move each position over characters in a range of kinds, within its line."""
     stops = positions.copy()
@@ -179,7 +181,7 @@ def _skip(kind: Array, data: Array, positions: Array, step: int, lowest: int, hi
     return stops
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _longest(start: Array, end: Array, size: int) -> Array:
     """The rows that no longer match overlaps. Of equally long ones the first stands."""
     taken = np.zeros(size, np.bool_)

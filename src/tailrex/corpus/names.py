@@ -1,8 +1,6 @@
 """Every string that may stand for an entity, what is known about each, and the matcher that finds them."""
 
-import re
-import unicodedata
-from collections.abc import Collection
+from copy import copy
 from itertools import chain
 
 import numpy as np
@@ -11,132 +9,136 @@ import pyarrow.compute as pc
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from tailrex.corpus import words as role
-from tailrex.corpus.words import Words, hash_spans, hash_words
+from tailrex.corpus.forms import NUMBER_TYPE, PERSON_TYPE, has_type, is_place, people_among, spellings
+from tailrex.corpus.words import Words, hash_spans, hash_words, listed, look_up
 from tailrex.data import ragged
 from tailrex.data.ragged import Array
-from tailrex.data.tables import ENTITIES
+from tailrex.data.tables import codes, joined, positions
 
-_PERSON_TYPE = r"\b(per|person|persons|people|human|q5)\b"
-_PLACE_TYPE = r"\b(loc|location|gpe|place|city|town|country|state|region)\b"
-_NUMBER_TYPE = r"\b(year|date|time|num|number)\b"
-_GENERATION = re.compile(r",? (Jr\.?|Sr\.?|II|III)$")
-_NOT_SURNAME = role.INSTITUTION | role.IMPERSONAL | role.ADJECTIVE
-_NOT_PERSONAL = _NOT_SURNAME | role.FUNCTION | role.PREFIX | role.QUALIFIER
+NOBODY, SHARED = -1, -2
 
 
 class Names:
     """A form is one spelling of a name, an alias or a surname. The arrays have one item per form.
 
-    `tagged` are the strings that a tagger marked, and `new` their entities. Of those only surnames are searched for.
+    It is built from the entities alone, and serves any text. `within` and `with_tags` adapt a copy to one corpus.
     """
 
-    def __init__(
-        self, known: pa.Table, words: Words, new: pa.Table | None = None, tagged: Collection[str] = ()
-    ) -> None:
-        new = ENTITIES.empty_table() if new is None else new
-        self.entities = entities = pa.concat_tables([known, new]) if len(new) else known
-        names = entities["name"].to_pylist()
-        bearers: dict[str, list[int]] = {}
-        for entity, (name, aliases) in enumerate(zip(names, known["aliases"].to_pylist(), strict=False)):
-            for form in dict.fromkeys(form for given in (name, *(aliases or ())) for form in _spellings(given)):
-                bearers.setdefault(form, []).append(entity)
-        surnames = _surnames(known, bearers, words, typed=bool(_has_type(known, _PERSON_TYPE).any()))
-        surnames |= {len(known) + row: name for row, name in _surnames(new, bearers, words, typed=True).items()}
-        given_names = [names[entity].replace("_", " ").split()[0] for entity in surnames]
-        words.add(given_names, role.GIVEN_NAME)
-        for surname in surnames.values():
-            bearers.setdefault(surname, [])
-        openers = {form[0].upper() + form[1:]: found for form, found in bearers.items() if form[0].islower()}
-        openers = {form: found for form, found in openers.items() if form not in bearers}
-        bearers |= openers
-        self._matcher = BytesAhoCorasick(
-            [form.encode() for form in bearers], implementation=Implementation.ContiguousNFA
-        )
-        bearers |= {name: [] for name in tagged if name not in bearers}
-
-        self.forms = list(bearers)
-        sizes = np.array([len(found) for found in bearers.values()], np.int64)
-        self.bearer_offsets = ragged.offsets_of(sizes)
-        self.bearers = np.fromiter(chain.from_iterable(bearers.values()), np.int64)
-        """The entities of form f are `bearers[bearer_offsets[f] : bearer_offsets[f + 1]]`. A surname may have none."""
-        index = {form: number for number, form in enumerate(self.forms)}
-        self.tagged_forms = np.array([index[name] for name in tagged], np.int64)
-        self.surname = np.full(len(entities), -1)
-        """For each entity, the form that is its surname, or -1."""
-        self.surname[list(surnames)] = [index[surname] for surname in surnames.values()]
-        self._people = hash_words(given_names) + self.surname[list(surnames)].astype(np.uint64)
-
-        self.roles = np.array([words.roles.get(form, 0) for form in self.forms], np.int64)
-        self.is_name = sizes > 0
-        """False for a form that is only a surname or a tagged string."""
-        self.one_word = np.array([" " not in form for form in self.forms], bool)
-        self.opener = np.array([form in openers for form in self.forms], bool)
+    def __init__(self, entities: pa.Table) -> None:
+        owner, spelled = spellings(entities)
+        form, own = codes(pa.chunked_array([spelled]))
+        lower = np.flatnonzero(_holds(pc.utf8_is_lower(pc.utf8_slice_codeunits(spelled, 0, 1))))
+        openers = pa.array([name[0].upper() + name[1:] for name in spelled.take(lower).to_pylist()], pa.string())
+        people = people_among(entities, joined(own, openers), typed=bool(has_type(entities, PERSON_TYPE).any()))
+        plain = joined(own, people["surname"]).unique()
+        self.forms = joined(plain, openers).unique()
+        self.opener = np.arange(len(self.forms)) >= len(plain)
         """A lower-case name with a capital, which stands for it only at the start of a sentence."""
-        self.entity_is_place = _has_type(entities, _PLACE_TYPE) & ~_has_type(entities, _PERSON_TYPE)
-        self.place = self._any_bearer(self.entity_is_place)
+        opening = positions(openers, self.forms)
+        form = np.concatenate([form, opening[self.opener[opening]]])
+        owner = np.concatenate([owner, owner[lower][self.opener[opening]]])
+        form, self.bearers = np.divmod(np.unique(form << 32 | owner), 1 << 32)
+        """The entities of form f are `bearers[bearer_offsets[f] : bearer_offsets[f + 1]]`. A surname may have none."""
+        sizes = np.bincount(form, minlength=len(self.forms))
+        self.bearer_offsets = ragged.offsets_of(sizes)
+        sole = np.append(self.bearers, NOBODY)[self.bearer_offsets[:-1]]
+        self.entity = np.select([sizes == 1, sizes > 1], [sole, SHARED], NOBODY)
+        self.shared = int(((sizes > 1) & ~self.opener).sum())
+
+        def any_bearer(entity_has: Array) -> Array:
+            return np.bincount(form, entity_has[self.bearers], len(sizes)) > 0
+
+        self.entity_is_place = is_place(entities)
+        self.place = any_bearer(self.entity_is_place)
         is_literal = pc.equal(entities["id"], entities["name"]).fill_null(False).to_numpy()
-        is_value = self._any_bearer(is_literal | _has_type(entities, _NUMBER_TYPE))
-        self.needs_quotes = np.array([_is_everywhere(form, words) for form in self.forms], bool)
-        self.needs_quotes |= np.array([form.isdigit() for form in self.forms], bool) & ~is_value
+        self.one_word, self.needs_quotes = _shapes(self.forms, any_bearer(is_literal | has_type(entities, NUMBER_TYPE)))
+        self._matchers = [(0, _matcher(self.forms))]
+        self._set_people(self._numbered(people))
+
+    def within(self, words: Words) -> "Names":
+        """Without the names that were taken for people's, but begin or end with an ordinary word of this corpus."""
+        if not look_up(words.ordinary, self._guessed_words).any():
+            return self
+        _, _, first, last, guessed = self._people
+        refuted = (guessed > 0) & (look_up(first, words.ordinary) | look_up(last, words.ordinary))
+        names = copy(self)
+        names._set_people(self._people[:, ~refuted])
+        return names
+
+    def with_tags(self, new: pa.Table, tagged: pa.Array) -> "Names":
+        """With the strings that a tagger marked, and their `new` entities. Of those only surnames are searched for."""
+        names, people = copy(self), people_among(new, self.forms, typed=True)
+        wanted = joined(people["surname"], tagged).unique()
+        added = wanted.filter(pc.invert(pc.is_in(wanted, self.forms.filter(pc.is_in(self.forms, wanted)))))
+        names.forms = joined(self.forms, added)
+        nothing = np.zeros(len(added), bool)
+        one_word, needs_quotes = _shapes(added, nothing)
+        names.one_word = np.append(self.one_word, one_word)
+        names.needs_quotes = np.append(self.needs_quotes, needs_quotes)
+        names.opener, names.place = np.append(self.opener, nothing), np.append(self.place, nothing)
+        names.entity = np.append(self.entity, np.full(len(added), NOBODY))
+        names.entity_is_place = np.append(self.entity_is_place, is_place(new))
+        surnames = added.filter(pc.is_in(added, people["surname"]))  # they come first
+        names._matchers = [*self._matchers, (len(self.forms), _matcher(surnames))]
+        numbered = names._numbered(people, first_entity=len(self.entity_is_place))
+        capitalised = numbered[1, names.opener[numbered[1]]]  # now a surname, and no longer a lower-case name
+        names.opener[capitalised], names.entity[capitalised] = False, NOBODY
+        names._set_people(np.hstack([self._people, numbered]))
+        return names
+
+    def number(self, strings: pa.Array) -> Array:
+        """The form of each string. All must be forms."""
+        rows = np.flatnonzero(_holds(pc.is_in(self.forms, strings)))
+        return rows[positions(strings, self.forms.take(rows))]
+
+    def is_name(self, form: Array) -> Array:
+        """False for a form that is only a surname or a tagged string."""
+        return self.entity[form] != NOBODY
 
     def find(self, data: Array) -> tuple[Array, Array, Array]:
         """The form, start and end of every occurrence in a UTF-8 buffer, overlapping ones included."""
-        found = self._matcher.find_matches_as_indexes(data.tobytes(), overlapping=True)
-        form, start, end = np.fromiter(chain.from_iterable(found), np.int64, 3 * len(found)).reshape(-1, 3).T
+        parts = []
+        for first_form, matcher in self._matchers:
+            found = matcher.find_matches_as_indexes(data.tobytes(), overlapping=True)
+            parts.append(np.fromiter(chain.from_iterable(found), np.int64, 3 * len(found)).reshape(-1, 3))
+            parts[-1][:, 0] += first_form
+        matches = np.concatenate(parts)
+        form, start, end = matches[self._searched[matches[:, 0]]].T
         return form, start, end
 
-    def is_given_name(self, data: Array, starts: Array, ends: Array, surname: Array) -> Array:
-        """Whether the word in each span is the first name of an entity whose surname is the given form."""
-        return np.isin(hash_spans(data, starts, ends) + surname.astype(np.uint64), self._people)
+    def is_given_name(self, data: Array, starts: Array, ends: Array, surname: Array | None = None) -> Array:
+        """Whether the word in each span is the first name of an entity: of any, or of one with the form as surname."""
+        hashes = hash_spans(data, starts, ends)
+        return look_up(hashes, self._given) if surname is None else look_up(hashes + surname, self._full)
 
-    def _any_bearer(self, entity_has: Array) -> Array:
-        return np.bincount(ragged.owners(self.bearer_offsets), entity_has[self.bearers], len(self.forms)) > 0
+    def _numbered(self, people: pa.Table, first_entity: int = 0) -> Array:
+        """[5, people]: the entity, its surname's form, the hashes of its first and last word, and `guessed`."""
+        first, last = (people[column].combine_chunks() for column in ("first", "surname"))
+        entity, guessed = people["entity"].to_numpy() + first_entity, people["guessed"].to_numpy()
+        return np.stack([entity, self.number(last), hash_words(first), hash_words(last), guessed])
 
-
-def _spellings(name: str | None) -> list[str]:
-    """The ways in which text writes a name. The text itself is never normalised, so offsets stay true."""
-    if not name or not (name := " ".join(name.split())):
-        return []
-    forms = [name, name.replace("_", " ").strip() or name]
-    if "'" in name or not name.isascii():
-        forms += [form.replace(old, new) for form in forms for old, new in ("'’", "’'")]
-        forms += [unicodedata.normalize(normal, form) for form in forms for normal in ("NFC", "NFD")]
-    return forms
-
-
-def _is_everywhere(form: str, words: Words) -> bool:
-    """Whether even a capital in mid-sentence would not show that the form is a name."""
-    return words.has(form, role.CALENDAR) or (form.islower() and words.has(form.capitalize(), role.FUNCTION))
+    def _set_people(self, people: Array) -> None:
+        entity, surname, first, _, guessed = self._people = people
+        self.surname = np.full(len(self.entity_is_place), -1)
+        """For each entity, the form that is its surname, or -1."""
+        self.surname[entity] = surname
+        self._searched = self.entity != NOBODY
+        self._searched[surname] = True
+        self._given, self._full = np.sort(first), np.sort(first + surname)
+        self._guessed_words = np.sort(people[2:4, guessed > 0], axis=None)
 
 
-def _has_type(entities: pa.Table, pattern: str) -> Array:
-    joined = pc.binary_join(entities["types"], " ")
-    return pc.match_substring_regex(joined, pattern, ignore_case=True).fill_null(False).to_numpy()
+def _matcher(forms: pa.Array) -> BytesAhoCorasick:
+    return BytesAhoCorasick(forms.cast(pa.binary()).to_pylist(), implementation=Implementation.ContiguousNFA)
 
 
-def _surnames(entities: pa.Table, taken: dict[str, list[int]], words: Words, *, typed: bool) -> dict[int, str]:
-    """The surname of each entity that is a person by its type or, where types do not say, by its name's shape.
+def _shapes(forms: pa.Array, is_value: Array) -> tuple[Array, Array]:
+    """Whether each form is one word, and whether even a capital in mid-sentence would not show that it is a name."""
+    everywhere = [word for word, roles in listed().items() if roles & role.CALENDAR]
+    everywhere += [word.lower() for word, roles in listed().items() if roles & role.FUNCTION]
+    needs_quotes = _holds(pc.is_in(forms, pa.array(everywhere))) | (_holds(pc.utf8_is_digit(forms)) & ~is_value)
+    return ~_holds(pc.match_substring(forms, " ")), needs_quotes
 
-    `typed` means that the types in use have a word for people.
-    """
-    person = _has_type(entities, _PERSON_TYPE)
-    unknown = ~_has_type(entities, r"\S") if typed else ~_has_type(entities, _PLACE_TYPE)
-    rows = np.flatnonzero(person | unknown)
-    surnames = {}
-    for entity, name in zip(rows.tolist(), entities["name"].take(rows).to_pylist(), strict=True):
-        parts = _GENERATION.sub("", name or "").replace("_", " ").split()
-        if len(parts) < 2 or "," in name or "of" in parts or "the" in parts or parts[0] == "The":
-            continue
-        first, last = parts[0], parts[-1]
-        if not (first[0].isupper() and last[0].isupper() and last[-1].islower()):
-            continue
-        if words.has(last, _NOT_SURNAME) or words.has(last.removesuffix("s"), role.ADJECTIVE):  # "Irish Americans"
-            continue
-        if person[entity] or (
-            len(parts) <= 3
-            and last not in taken
-            and all(part[0].isupper() and not words.has(part, _NOT_PERSONAL) for part in parts)
-            and not (words.has(first, role.ORDINARY) or words.has(last, role.ORDINARY))
-        ):
-            surnames[entity] = last
-    return surnames
+
+def _holds(mask: pa.BooleanArray) -> Array:
+    return mask.to_numpy(zero_copy_only=False)

@@ -7,7 +7,7 @@ from tailrex.corpus.text import SPACE
 from tailrex.data.ragged import Array
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def code_point_spans(data: Array, kind: Array, origin: Array, start: Array, end: Array) -> Array:
     """[M, 2]: ordered byte spans as code points of their sentences, which begin after any white space at `origin`."""
     spans = np.empty((len(start), 2), np.int32)
@@ -25,7 +25,7 @@ def code_point_spans(data: Array, kind: Array, origin: Array, start: Array, end:
     return spans
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def closest_pairs(offsets: Array, entity: Array, spans: Array) -> Array:
     """[N, 2]: for every two entities in a sentence, the rows of their closest mentions, the lower entity first.
 
@@ -55,6 +55,6 @@ def closest_pairs(offsets: Array, entity: Array, spans: Array) -> Array:
     return found[:count]
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _gap(spans: Array, one: int, other: int) -> int:
     return spans[max(one, other), 0] - spans[min(one, other), 1]

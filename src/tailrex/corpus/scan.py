@@ -1,168 +1,196 @@
-"""One pass over a corpus: its sentences, and every pair of entities that shares one."""
+"""One pass over a corpus: every pair of entities that shares a sentence, with its sentences."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tailrex.corpus.mentions import CROWDED, KEPT, UNTAGGED, Matches, find_matches
-from tailrex.corpus.names import Names
-from tailrex.corpus.pairs import closest_pairs, code_point_spans
-from tailrex.corpus.resolve import links_of, resolve
-from tailrex.corpus.tags import Tags
+from tailrex.corpus.scanner import Found, ScanStage
+from tailrex.corpus.tags import Tagging, Tags
 from tailrex.corpus.tally import Tally
-from tailrex.corpus.text import LOWER, Text, batches
+from tailrex.corpus.text import BATCH_BYTES, Text, batches
 from tailrex.corpus.words import Words
 from tailrex.data import ragged
 from tailrex.data.bags import FACTS, Bags
 from tailrex.data.ragged import Array
-from tailrex.data.tables import COOCCURRENCE, DOCUMENTS, PAIRS, TRIPLES
+from tailrex.data.tables import COOCCURRENCE, DOCUMENTS, PAIRS, SPAN_COLUMNS, TRIPLES
+from tailrex.progress import Stopwatch, track
+from tailrex.shards.spools import Shards, Spool, TextSpool
+from tailrex.shards.workspace import Workspace, workspace
 
-MAX_MENTIONS = 40
-"""A sentence with more is a list or a table, and would give pairs by the thousand."""
+MAX_BAG = 10_000
+"""Sentences of one pair that are scored."""
+PARTITION = 1 << 15
+"""Instances that are scored together, each in both directions."""
+SAMPLE_BYTES = 160 << 20
+"""About the 30 million tokens that skip-gram reads."""
+
+_BY_PAIR = """
+    SELECT key, min(sentence) AS earliest,
+        arg_min(head_start, sentence) AS head_start, arg_min(head_end, sentence) AS head_end,
+        arg_min(tail_start, sentence) AS tail_start, arg_min(tail_end, sentence) AS tail_end
+    FROM instances GROUP BY key, digest ORDER BY key, earliest
+"""
 
 
 @dataclass(frozen=True)
 class Scan:
-    """What a corpus holds. Entities are rows of `entities`; U unordered pairs have N instances."""
+    """What a corpus holds. Entities are rows of `entities`; U unordered pairs have N instances.
+
+    All that grows with the corpus is memory-mapped. Candidate u is pair u, and candidate U + u is its reverse.
+    """
 
     entities: pa.Table
     sentences: pa.LargeStringArray
-    """All of the corpus, in order."""
+    """All of the corpus in order, or an even sample of a large one."""
     mentions: Array
     """For each entity, how often it is mentioned."""
     summary: dict[str, Any]
     """Counts, ready for JSON."""
-    ends: Array
-    """[U, 2]: each pair's entities, the lower first, sorted."""
+    keys: Array
+    """[U]: `pair_keys`, sorted."""
     offsets: Array
     """[U + 1]: as in `Bags`, like the fields below."""
     sentence: Array
     spans: Array
     texts: pa.LargeStringArray
-    documents: pa.StringArray
+    documents: pa.LargeStringArray
 
-    def cooccurrence(self) -> pa.Table:
+    def partitions(self) -> Iterator[slice]:
+        """Runs of pairs with at most `PARTITION` instances, or one pair."""
+        start = 0
+        while start < len(self.keys):
+            fitting = int(np.searchsorted(self.offsets, self.offsets[start] + PARTITION, side="right")) - 1
+            yield slice(start, start := max(start + 1, fitting))
+
+    def sizes(self, candidates: Array) -> Array:
+        pairs = candidates % max(len(self.keys), 1)
+        return self.offsets[pairs + 1] - self.offsets[pairs]
+
+    def cooccurrence(self, part: slice = slice(None)) -> pa.Table:
         """`COOCCURRENCE`. A sentence that the corpus repeats counts once."""
-        head, tail = (self.entities["id"].take(end) for end in self.ends.T)
-        return pa.table([head, tail, np.diff(self.offsets)], schema=COOCCURRENCE)
+        head, tail = (self.entities["id"].take(end) for end in np.divmod(self.keys[part], 1 << 32))
+        return pa.table([head, tail, self.offsets[1:][part] - self.offsets[:-1][part]], schema=COOCCURRENCE)
 
-    def candidates(self) -> Bags:
-        """Unlabelled bags with all their sentences. Bag u is pair u, and bag U + u is its reverse."""
-        head, tail = np.concatenate([self.ends, self.ends[:, ::-1]]).T
-        named = self.entities.set_column(1, "name", pc.coalesce(self.entities["name"], self.entities["id"]))
-        columns = [named[column].take(side) for column in ("id", "name", "types") for side in (head, tail)]
+    def candidates(self, part: slice = slice(None)) -> Bags:
+        """Unlabelled bags in memory: the pairs of `part`, then their reverses."""
+        pairs = np.arange(*part.indices(len(self.keys)))
+        bags = self.bags(np.concatenate([pairs, pairs + len(self.keys)]), MAX_BAG).compact()
+        return replace(bags, documents=bags.documents.cast(pa.string()))
+
+    def bags(self, candidates: Array, limit: int, rng: np.random.Generator | None = None) -> Bags:
+        """Unlabelled, with at most `limit` sentences each, evenly spaced through the corpus. They share `texts`."""
+        reverse, pairs = np.divmod(candidates, max(len(self.keys), 1))
+        low, high = np.divmod(self.keys[pairs], 1 << 32)
+        described = self.entities.select(["id", "name", "types"])
+        ends = described.take(np.where(reverse, high, low)), described.take(np.where(reverse, low, high))
+        names = [pc.coalesce(end["name"], end["id"]) for end in ends]
+        columns = [*(end["id"] for end in ends), *names, *(end["types"] for end in ends)]
+        instances, offsets = ragged.spaced(self.offsets[pairs], self.sizes(pairs), limit, rng)
+        spans = self.spans[instances]
         return Bags(
             pairs=pa.table(columns, schema=PAIRS).combine_chunks(),
-            offsets=np.concatenate([self.offsets, self.offsets[1:] + self.offsets[-1]]),
-            sentence=np.tile(self.sentence, 2),
-            spans=np.concatenate([self.spans, np.roll(self.spans, 2, axis=1)]),
+            offsets=offsets,
+            sentence=self.sentence[instances],
+            spans=np.where(np.repeat(reverse, np.diff(offsets))[:, None], np.roll(spans, 2, axis=1), spans),
             texts=self.texts,
             documents=self.documents,
             facts=FACTS.empty_table(),
         )
 
 
-@dataclass(frozen=True)
-class _Found:
-    """One batch's sentences, and its instances. `texts` are the sentences that hold a pair."""
-
-    sentences: pa.LargeStringArray
-    texts: pa.LargeStringArray
-    documents: pa.StringArray
-    ends: Array
-    sentence: Array
-    spans: Array
-
-
 def scan_corpus(
-    documents: Iterable[pa.Table], entities: pa.Table, triples: pa.Table | None = None, tags: Tags | None = None
+    documents: Iterable[pa.Table],
+    entities: pa.Table,
+    triples: pa.Table | None = None,
+    *,
+    space: Workspace | None = None,
+    tags: Tags | None = None,
+    sample_bytes: int = SAMPLE_BYTES,
 ) -> Scan:
-    """Find `entities` in batches of `DOCUMENTS`. `triples` only serve to settle names that several entities share.
+    """Find `entities` in `DOCUMENTS`. `triples` only serve to settle names that several entities share.
 
-    With `tags`, the documents are `tags.documents`, and the scan's entities end with `tags.entities`.
+    With `tags`, the scan's entities end with those that only a tagger gave.
     """
-    stream = batches(documents)
-    batch = next(stream, DOCUMENTS.empty_table())
-    text = Text.from_documents(batch["text"].to_pylist())
-    # Only the first batch says which words are ordinary, so that each batch's result is final.
-    words = Words(text.sentences(text.cuts))
-    names = Names(entities, words, tags.entities, tags.names) if tags else Names(entities, words)
-    entities = names.entities
-    is_shared = np.diff(names.bearer_offsets) > 1
-    links = links_of(entities, triples if triples is not None and is_shared.any() else TRIPLES.empty_table())
-    tally = Tally(names)
-
-    def scan_batch(batch: pa.Table, text: Text) -> _Found:
-        tagged = tags.locate(batch, text, names) if tags else UNTAGGED
-        matches = find_matches(text, names, words, tagged)
-        if tags:
-            tags.dropped["overlapping a longer name"] += len(tagged.form) - int(matches.tagged.sum())
-        cuts = _cuts_outside_names(text, matches)
-        sentence = np.searchsorted(cuts, matches.start, side="right") - 1
-        # Counted before shared names are settled, so that the graph has no say in which sentences stay.
-        named = (matches.verdict == KEPT) & (names.is_name[matches.form] | matches.tagged)
-        crowded = np.bincount(sentence[named], minlength=len(cuts)) > MAX_MENTIONS
-        matches.verdict[(matches.verdict == KEPT) & crowded[sentence]] = CROWDED
-        entity = resolve(matches, text, sentence, names, links)
-        found = _pair(batch, text, cuts, matches, sentence, entity)
-        tally.add(text, len(found.sentences), int(crowded.sum()), matches, entity)
-        return found
-
-    found = [scan_batch(batch, text)]
-    found += [scan_batch(batch, Text.from_documents(batch["text"].to_pylist())) for batch in stream]
-    return _merge(found, entities, tally)
+    watch = Stopwatch()
+    with workspace() if space is None else nullcontext(space) as space:
+        if not isinstance(documents, Shards):
+            documents = shard_documents(documents, space, tags)
+        tagging = tags and tags.finish()
+        stride = -(-len(documents) * BATCH_BYTES // sample_bytes) if sample_bytes else 0
+        triples = TRIPLES.empty_table() if triples is None else triples
+        grouping = Grouping(entities, tagging, space)
+        with watch.stage("finding mentions"):
+            stage = ScanStage(entities, triples, ordinary_words(documents[0]), tagging, stride)
+            for found in track(space.map(stage, documents), "finding mentions", len(documents)):
+                grouping.add(found)
+        with watch.stage("grouping by pair"):
+            return grouping.finish()
 
 
-def _cuts_outside_names(text: Text, matches: Matches) -> Array:
-    """The splitter knows no names, and cuts inside "Panic! at the Disco" and after "Yahoo!"."""
-    goes_on = (
-        text.holds(matches.end - 1, b".!?") & text.holds(matches.end, b" ") & (text.kind[matches.end + 1] == LOWER)
-    )
-    covered_until = np.append(0, matches.end + 2 * goes_on)
-    return text.cuts[text.cuts >= covered_until[np.searchsorted(matches.start, text.cuts)]]
+def shard_documents(documents: Iterable[pa.Table], space: Workspace, tags: Tags | None = None) -> Shards:
+    """At least one shard."""
+    shards = space.shards()
+    with Stopwatch().stage("reading the corpus") if space.folder else nullcontext():
+        for batch in batches(tags.mark(documents) if tags else documents):
+            shards.add(batch)
+    if not len(shards):
+        shards.add(DOCUMENTS.empty_table())
+    return shards
 
 
-def _pair(batch: pa.Table, text: Text, cuts: Array, matches: Matches, sentence: Array, entity: Array) -> _Found:
-    kept = entity >= 0
-    sentence, entity = sentence[kept], entity[kept]
-    spans = code_point_spans(text.data, text.kind, cuts[sentence], matches.start[kept], matches.end[kept])
-    pairs = closest_pairs(ragged.offsets_of(np.bincount(sentence)), entity, spans)
-    used, row = np.unique(sentence[pairs[:, 0]], return_inverse=True)
-    sentences = text.sentences(cuts)
-    return _Found(
-        sentences=sentences.filter(pc.greater(pc.binary_length(sentences), 0)),
-        texts=sentences.take(used),
-        documents=batch["id"].take(np.searchsorted(text.document_starts, cuts[used], "right") - 1).combine_chunks(),
-        ends=entity[pairs],
-        sentence=row,
-        spans=spans[pairs].reshape(-1, 4),
-    )
+def ordinary_words(first_shard: pa.Table) -> Words:
+    """Only the start of a corpus says which words are ordinary, so that no shard's result waits for another's."""
+    text = Text.from_documents(first_shard["text"].to_pylist())
+    return Words(text.sentences(text.cuts))
 
 
-def _merge(found: list[_Found], entities: pa.Table, tally: Tally) -> Scan:
-    """Group the instances by pair, each distinct sentence once."""
-    encoded = pa.concat_arrays([part.texts for part in found]).dictionary_encode()
-    code = encoded.indices.to_numpy().astype(np.int64)
-    first_rows = ragged.offsets_of(np.array([len(part.texts) for part in found]))
-    sentence = code[np.concatenate([part.sentence + row for part, row in zip(found, first_rows, strict=False)])]
-    ends = np.concatenate([part.ends for part in found])
-    _, pair = np.unique(ends[:, 0] * len(entities) + ends[:, 1], return_inverse=True)
-    _, kept = np.unique(pair * len(code) + sentence, return_index=True)
-    offsets = ragged.offsets_of(np.bincount(pair[kept]))
-    summary = tally.summary() | {"pairs": len(offsets) - 1, "repeated_instances": len(pair) - len(kept)}
-    return Scan(
-        entities=entities,
-        sentences=pa.concat_arrays([part.sentences for part in found]),
-        mentions=tally.by_entity,
-        summary=summary,
-        ends=ends[kept[offsets[:-1]]],
-        offsets=offsets,
-        sentence=sentence[kept],
-        spans=np.concatenate([part.spans for part in found])[kept],
-        texts=encoded.dictionary,
-        documents=pa.concat_arrays([part.documents for part in found]).take(np.unique(code, return_index=True)[1]),
-    )
+class Grouping:
+    """Takes each batch's findings in the order of the corpus, and groups them by pair, each distinct sentence once."""
+
+    def __init__(self, entities: pa.Table, tagging: Tagging | None, space: Workspace) -> None:
+        self._entities = (pa.concat_tables([entities, tagging.entities]) if tagging else entities).combine_chunks()
+        self._space, self._tally = space, Tally(len(self._entities))
+        self._instances, self._count = space.shards(), 0
+        self._texts, self._documents, self._sample = (TextSpool(space.folder) for _ in range(3))
+
+    def add(self, found: Found) -> None:
+        numbered = pc.add(found.instances["sentence"], self._texts.rows)
+        self._instances.add(found.instances.set_column(1, "sentence", numbered))
+        self._count += len(numbered)
+        self._texts.add(found.texts)
+        self._documents.add(found.documents)
+        self._sample.add(found.sample)
+        self._tally.add(found.counts)
+
+    def finish(self) -> Scan:
+        keys, offsets, sentence, spans = (Spool(self._space.folder) for _ in range(4))
+        pairs, rows, last = 0, 0, -1
+        for part in self._space.query(_BY_PAIR, instances=self._instances):
+            key = part["key"].to_numpy()
+            starts = np.flatnonzero(np.diff(key, prepend=last))
+            keys.add(key[starts])
+            offsets.add(starts + rows)
+            sentence.add(part["earliest"].to_numpy())
+            spans.add(np.stack([part[name].to_numpy() for name in SPAN_COLUMNS], axis=1))
+            pairs, rows, last = pairs + len(starts), rows + len(key), key[-1]
+        offsets.add(np.array([rows]))
+        scan = Scan(
+            entities=self._entities,
+            sentences=self._sample.finish(),
+            mentions=self._tally.by_entity,
+            summary=self._tally.summary() | {"pairs": pairs, "repeated_instances": self._count - rows},
+            keys=keys.finish(np.int64),
+            offsets=offsets.finish(np.int64),
+            sentence=sentence.finish(np.int64),
+            spans=spans.finish(np.int32).reshape(-1, 4),
+            texts=self._texts.finish(),
+            documents=self._documents.finish(),
+        )
+        sizes = (np.diff(scan.offsets[part.start : part.stop + 1]) for part in scan.partitions())
+        scan.summary["instances_over_scoring_cap"] = sum(int((each - MAX_BAG).clip(0).sum()) for each in sizes)
+        return scan

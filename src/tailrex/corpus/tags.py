@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -11,8 +12,10 @@ import pyarrow.compute as pc
 
 from tailrex.corpus.mentions import Tagged
 from tailrex.corpus.names import Names
+from tailrex.corpus.ner import Tagger, tag_documents
 from tailrex.corpus.text import Text
-from tailrex.data.tables import DOCUMENTS, ENTITIES
+from tailrex.data.ragged import Array
+from tailrex.data.tables import DOCUMENTS, ENTITIES, positions
 from tailrex.formats.mentions import Mention
 
 MAX_NAME = 200
@@ -30,35 +33,55 @@ _SPANS = pa.list_(
 )
 
 
-class Tags:
-    """Reads all of `TAGGED_DOCUMENTS` first, since the matcher must know every surname before it starts.
+@dataclass(frozen=True)
+class Tagging:
+    """What the numbers in a corpus's `spans` stand for."""
 
-    Only the tags in `types` are taken; by default, all but dates and numbers.
-    """
+    names: pa.Array
+    rows: Array
+    """The row of each tagged entity among the known ones and `entities`, which follow them."""
+    entities: pa.Table
+    """One whose name proves to be a known name is never mentioned."""
 
-    def __init__(self, documents: Iterable[pa.Table], known: pa.Table, types: Collection[str] = ()) -> None:
-        self.given = 0
-        self.dropped: Counter[str] = Counter()
-        self.names: dict[str, int] = {}
-        """Each distinct tagged string, numbered."""
-        self._types = {name.casefold() for name in types}
-        self._rows = {entity: row for row, entity in enumerate(known["id"].to_pylist())}
-        self._seen: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
-        self.documents = [self._with_spans(table) for table in documents]
-        known_types = pc.list_flatten(known["types"]).unique().to_pylist()
-        rows = [_entity(entity, self._seen[entity], known_types) for entity in list(self._rows)[len(known) :]]
-        self.entities = pa.Table.from_pylist(rows, ENTITIES)
-        """They follow the known ones. One whose name proves to be a known name is never mentioned."""
-
-    def locate(self, batch: pa.Table, text: Text, names: Names) -> Tagged:
-        """The spans of a batch of `documents`, as bytes of its text."""
+    def locate(self, batch: pa.Table, text: Text, names: Names, forms: Array) -> Tagged:
+        """The spans of a batch, as bytes of its text. `forms` are those of `self.names`."""
         column = batch["spans"].combine_chunks()
         start, end, name, entity, linked = (each.to_numpy(zero_copy_only=False) for each in column.flatten().flatten())
         points = np.flatnonzero(text.data & 0xC0 != 0x80)
         origin = np.searchsorted(points, text.document_starts)[pc.list_parent_indices(column).to_numpy()]
-        form = names.tagged_forms[name]
-        entity = np.where(names.is_name[form] & ~linked, -1, entity)
-        return Tagged(form, points[origin + start], points[origin + end], entity, linked)
+        entity = np.where(names.is_name(forms[name]) & ~linked, -1, self.rows[entity])
+        return Tagged(forms[name], points[origin + start], points[origin + end], entity, linked)
+
+
+class Tags:
+    """Sees all of a corpus first, since the matcher must know every surname before it starts.
+
+    Only the tags in `types` are taken; by default, all but dates and numbers.
+    """
+
+    def __init__(self, known: pa.Table, tagger: Tagger | None = None, types: str | Collection[str] = ()) -> None:
+        self.known, self.tagger, self.given = known, tagger, 0
+        self.dropped: Counter[str] = Counter()
+        self._types = {name.strip().casefold() for name in (types.split(",") if isinstance(types, str) else types)}
+        self._types.discard("")
+        self._names: dict[str, int] = {}
+        self._ids: dict[str, int] = {}
+        self._seen: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
+
+    def mark(self, documents: Iterable[pa.Table]) -> Iterator[pa.Table]:
+        """`DOCUMENTS` with `spans`: their own `mentions`, or else the tagger's."""
+        return map(self._with_spans, tag_documents(documents, self.tagger) if self.tagger else documents)
+
+    def finish(self) -> Tagging | None:
+        """None if no span was taken."""
+        if not self._names:
+            return None
+        ids = pa.array(list(self._ids), pa.string())
+        rows = positions(ids, self.known["id"])
+        known_types = pc.list_flatten(self.known["types"]).unique().to_pylist()
+        new = [_entity(entity, self._seen[entity], known_types) for entity in ids.filter(rows < 0).to_pylist()]
+        rows[rows < 0] = len(self.known) + np.arange(len(new))
+        return Tagging(pa.array(list(self._names), pa.string()), rows, pa.Table.from_pylist(new, ENTITIES))
 
     def _with_spans(self, table: pa.Table) -> pa.Table:
         spans: list[list[tuple]] = [[] for _ in range(len(table))]
@@ -80,7 +103,7 @@ class Tags:
         name = " ".join(written[first:last].split())
         entity = mention.id or "new:" + unicodedata.normalize("NFC", name).replace("’", "'")
         self._seen[entity][name, mention.type] += 1
-        numbers = self.names.setdefault(name, len(self.names)), self._rows.setdefault(entity, len(self._rows))
+        numbers = self._names.setdefault(name, len(self._names)), self._ids.setdefault(entity, len(self._ids))
         return start + first, start + last, *numbers, bool(mention.id)
 
     def _fault(self, name: str, mention: Mention) -> str | None:

@@ -1,59 +1,78 @@
-"""Running counts of what a scan kept and what it left out."""
+"""Counts of what a scan kept and what it left out."""
 
 from collections import Counter
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from tailrex.corpus.mentions import AMBIGUOUS, KEPT, ORDINARY_WORD, REASONS, Matches
-from tailrex.corpus.names import Names
-from tailrex.corpus.text import Text
+from tailrex.corpus.names import SHARED, Names
 from tailrex.data.ragged import Array
 
 _LISTED = 20
 _FREQUENT_SHARE, _FREQUENT_COUNT = 0.005, 100
 """A name is over-frequent from one mention in 200 sentences, given enough mentions to tell."""
+_BY_NAME = pa.schema({"name": pa.string(), "verdict": pa.int64(), "count": pa.int64()})
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Of one batch."""
+
+    totals: dict[str, int]
+    by_name: pa.Table
+    entities: Array
+    """Of each mention."""
+    shared_names: int
+
+    @classmethod
+    def of(cls, names: Names, matches: Matches, entity: Array, **totals: int) -> "Counts":
+        form, kept = matches.form, entity >= 0
+        # Surnames and added capitals are not the user's names, so failing to match by one is no drop.
+        counted = kept | matches.tagged | (names.is_name(form) & ~names.opener[form])
+        keys, counts = np.unique((form * 8 + matches.verdict)[counted], return_counts=True)
+        totals["mentions"] = int(kept.sum())
+        totals["mentions_by_surname"] = int((names.surname[entity[kept]] == form[kept]).sum())
+        totals["shared_name_mentions_resolved"] = int((names.entity[form[kept]] == SHARED).sum())
+        by_name = pa.table([names.forms.take(keys // 8), keys % 8, counts], schema=_BY_NAME)
+        return cls(totals, by_name, entity[kept], names.shared)
 
 
 class Tally:
-    def __init__(self, names: Names) -> None:
-        self.names = names
-        self.totals: Counter[str] = Counter()
-        self.by_entity = np.zeros(len(names.surname), np.int64)
-        self.by_form = np.zeros((len(REASONS) + 1, len(names.forms)), np.int64)
-        """Matches by verdict and form."""
+    def __init__(self, entities: int) -> None:
+        self.by_entity = np.zeros(entities, np.int64)
+        self._totals: Counter[str] = Counter()
+        self._by_name, self._summed, self._shared_names = _BY_NAME.empty_table(), 0, 0
 
-    def add(self, text: Text, sentences: int, crowded: int, matches: Matches, entity: Array) -> None:
-        names, form = self.names, matches.form
-        # Surnames and added capitals are not the user's names, so failing to match by one is no drop.
-        counted = (entity >= 0) | matches.tagged | (names.is_name & ~names.opener)[form]
-        np.add.at(self.by_form, (matches.verdict[counted], form[counted]), 1)
-        np.add.at(self.by_entity, entity[entity >= 0], 1)
-        self.totals.update(
-            documents=len(text.document_starts),
-            sentences=sentences,
-            long_sentences_cut=text.long_sentences,
-            crowded_sentences_dropped=crowded,
-            mentions=int((entity >= 0).sum()),
-            mentions_by_surname=int((names.surname[entity[entity >= 0]] == form[entity >= 0]).sum()),
-        )
+    def add(self, counts: Counts) -> None:
+        self._totals.update(counts.totals)
+        self._shared_names = counts.shared_names
+        np.add.at(self.by_entity, counts.entities, 1)
+        self._by_name = pa.concat_tables([self._by_name, counts.by_name])
+        if len(self._by_name) > 2 * self._summed:
+            sums = self._by_name.group_by(["name", "verdict"], use_threads=False).aggregate([("count", "sum")])
+            self._by_name, self._summed = sums.rename_columns(_BY_NAME.names), len(sums)
 
     def summary(self) -> dict[str, Any]:
-        bearers = np.diff(self.names.bearer_offsets)
-        kept = self.by_form[KEPT]
-        frequent = kept >= max(_FREQUENT_COUNT, _FREQUENT_SHARE * self.totals["sentences"])
+        verdict, count = self._by_name["verdict"].to_numpy(), self._by_name["count"].to_numpy()
+        frequent = max(_FREQUENT_COUNT, _FREQUENT_SHARE * self._totals["sentences"])
         return {
-            **self.totals,
+            **self._totals,
             "entities": len(self.by_entity),
-            "entities_mentioned": int((self.by_entity > 0).sum()),
-            "matches_dropped": {reason: int(self.by_form[verdict].sum()) for verdict, reason in REASONS.items()},
-            "shared_names": int(((bearers > 1) & ~self.names.opener).sum()),
-            "shared_name_mentions_resolved": int(kept[bearers > 1].sum()),
-            "ambiguous_names": self._commonest(self.by_form[AMBIGUOUS]),
-            "ordinary_word_names": self._commonest(self.by_form[ORDINARY_WORD]),
-            "over_frequent_names": self._commonest(kept * frequent),
+            "entities_mentioned": int(np.count_nonzero(self.by_entity)),
+            "matches_dropped": {reason: int(count[verdict == code].sum()) for code, reason in REASONS.items()},
+            "shared_names": self._shared_names,
+            "ambiguous_names": _commonest(self._by_name.filter(verdict == AMBIGUOUS)),
+            "ordinary_word_names": _commonest(self._by_name.filter(verdict == ORDINARY_WORD)),
+            "over_frequent_names": _commonest(self._by_name.filter(verdict == KEPT), frequent),
         }
 
-    def _commonest(self, counts: Array) -> dict[str, int]:
-        top = np.argsort(-counts, kind="stable")[:_LISTED]
-        return {self.names.forms[form]: int(counts[form]) for form in top if counts[form]}
+
+def _commonest(rows: pa.Table, least: float = 1) -> dict[str, int]:
+    sums = rows.group_by("name", use_threads=False).aggregate([("count", "sum")])
+    sums = sums.filter(pc.greater_equal(sums["count_sum"], least))
+    top = sums.sort_by([("count_sum", "descending"), ("name", "ascending")])[:_LISTED]
+    return dict(zip(*top.to_pydict().values(), strict=True))

@@ -47,7 +47,7 @@ class Text:
             documents.append(len(parts))
             for line in text.split("\n"):
                 lines.append(len(parts))
-                sentences = sentencex.segment("en", line)
+                sentences = sentencex.segment("en", line) if line else []
                 if len(line) > MAX_SENTENCE:
                     long_sentences += sum(len(sentence) > MAX_SENTENCE for sentence in sentences)
                     sentences = [piece for sentence in sentences for piece in _pieces(sentence)]
@@ -109,7 +109,7 @@ def _kinds() -> Array:
     return kinds
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _classify(data: Array, kinds: Array) -> Array:
     kind = np.empty(len(data), np.uint8)
     for at in range(len(data)):

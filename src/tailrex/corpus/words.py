@@ -1,7 +1,7 @@
 """What a capitalised word can be besides a name, from fixed English lists and from a sample of the corpus."""
 
 import tomllib
-from collections.abc import Iterable
+from functools import cache
 from importlib.resources import files
 
 import numpy as np
@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numba import njit
 
-from tailrex.data import ragged
 from tailrex.data.ragged import Array
 from tailrex.data.tables import positions
+from tailrex.shards.spools import bytes_of
 
 FUNCTION, CALENDAR, TITLE, ADJECTIVE, QUALIFIER, PREFIX, INSTITUTION, IMPERSONAL = (1 << bit for bit in range(8))
 LEGAL_FORM, ORDINARY, GIVEN_NAME = (1 << bit for bit in range(8, 11))
@@ -30,15 +30,21 @@ _LISTS = {
 _MIN_LOWER_CASE_USES = 3
 
 
+@cache
+def listed() -> dict[str, int]:
+    """The roles that the fixed lists give."""
+    lists = tomllib.loads((files("tailrex.corpus") / "words.toml").read_text("utf-8"))
+    roles: dict[str, int] = {}
+    for name, role in _LISTS.items():
+        for word in lists[name].split():
+            roles[word] = roles.get(word, 0) | role
+    return roles
+
+
 class Words:
     """The roles of words, as bit masks."""
 
     def __init__(self, sample: pa.LargeStringArray) -> None:
-        self.roles: dict[str, int] = {}
-        lists = tomllib.loads((files("tailrex.corpus") / "words.toml").read_text("utf-8"))
-        for name, role in _LISTS.items():
-            self.add(lists[name].split(), role)
-
         words, counts = _count_inner_words(sample)
 
         def uses(forms: pa.Array) -> Array:
@@ -46,31 +52,27 @@ class Words:
 
         common = pc.utf8_is_lower(words).to_numpy(zero_copy_only=False) & (counts >= _MIN_LOWER_CASE_USES)
         capitalised = pc.utf8_capitalize(words.filter(common))
-        self.add(capitalised.filter(counts[common] > uses(capitalised)).to_pylist(), ORDINARY)
+        ordinary = capitalised.filter(counts[common] > uses(capitalised))
+        self.ordinary = np.sort(hash_words(ordinary))
         german, english = (uses(pa.array(forms.split())).sum() for forms in ("der die das und ist", "the of and is"))
         self.capitals_mark_names = bool(german <= english)
         """False for German, which capitalises every noun."""
-
-    def add(self, words: Iterable[str], role: int) -> None:
-        for word in words:
-            self.roles[word] = self.roles.get(word, 0) | role
-        self._table: tuple[Array, Array] | None = None
-
-    def has(self, word: str, roles: int) -> bool:
-        return bool(self.roles.get(word, 0) & roles)
+        roles = listed() | {word: listed().get(word, 0) | ORDINARY for word in ordinary.to_pylist()}
+        self._hashes, self._roles = pa.array(hash_words(pa.array(list(roles)))), np.array([*roles.values(), 0])
 
     def roles_at(self, data: Array, starts: Array, ends: Array) -> Array:
-        """The roles of the word in each span of a UTF-8 buffer."""
-        if self._table is None:
-            self._table = hash_words(self.roles), np.array([*self.roles.values(), 0])
-        hashes, roles = self._table
-        return roles[positions(pa.array(hash_spans(data, starts, ends)), pa.array(hashes))]
+        """The roles of the word in each span of a UTF-8 buffer, all but `GIVEN_NAME`."""
+        return self._roles[positions(pa.array(hash_spans(data, starts, ends)), self._hashes)]
 
 
-def hash_words(words: Iterable[str]) -> Array:
-    encoded = [word.encode() for word in words]
-    offsets = ragged.offsets_of(np.array([len(word) for word in encoded], np.int64))
-    return hash_spans(np.frombuffer(b"".join(encoded), np.uint8), offsets[:-1], offsets[1:])
+def hash_words(words: pa.Array) -> Array:
+    data, offsets = bytes_of(words)
+    return hash_spans(data, offsets[:-1], offsets[1:])
+
+
+def look_up(hashes: Array, ordered: Array) -> Array:
+    """Whether each is in a sorted array."""
+    return np.searchsorted(ordered, hashes, side="right") > np.searchsorted(ordered, hashes)
 
 
 def _count_inner_words(sentences: pa.LargeStringArray) -> tuple[pa.Array, Array]:
@@ -83,7 +85,7 @@ def _count_inner_words(sentences: pa.LargeStringArray) -> tuple[pa.Array, Array]
     return words.dictionary, np.bincount(words.indices.to_numpy(), counts.to_numpy())
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def hash_spans(data: Array, starts: Array, ends: Array) -> Array:
     """64-bit FNV-1a."""
     hashes = np.empty(len(starts), np.uint64)
@@ -92,4 +94,4 @@ def hash_spans(data: Array, starts: Array, ends: Array) -> Array:
         for at in range(starts[row], ends[row]):
             value = (value ^ np.uint64(data[at])) * np.uint64(0x100000001B3)
         hashes[row] = value
-    return hashes
+    return hashes.view(np.int64)

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from tailrex.data import ragged
 from tailrex.data.ragged import Array
-from tailrex.data.tables import INSTANCES, NA, PAIRS, SPAN_COLUMNS, TRIPLES, positions
+from tailrex.data.tables import INSTANCES, NA, PAIRS, SPAN_COLUMNS, TRIPLES, codes, positions
 
 FACTS = pa.schema([("pair", pa.int64()), ("relation", pa.string()), ("rows", pa.int64())])
 
@@ -44,10 +44,10 @@ class Bags:
 
         `keep_repeats` is for comparing with published figures, whose bags hold every row.
         """
-        head, _ = _codes(table["head"])
-        tail, tails = _codes(table["tail"])
-        pair, distinct = _codes(pa.chunked_array([head * len(tails) + tail]))
-        sentence, texts = _codes(table["text"])
+        head, _ = codes(table["head"])
+        tail, tails = codes(table["tail"])
+        pair, distinct = codes(pa.chunked_array([head * len(tails) + tail]))
+        sentence, texts = codes(table["text"])
         spans = np.stack([table[name].to_numpy() for name in SPAN_COLUMNS], axis=1)
 
         # Of several markings of one sentence the closest stands, whatever the order of the rows.
@@ -139,7 +139,7 @@ def _pairs(table: pa.Table, pair: Array) -> pa.Table:
     first = _first_rows(pair)
     pairs = table.select(PAIRS.names).take(first).combine_chunks()
     for column in ("head_types", "tail_types"):
-        kind, _ = _codes(pc.binary_join(table[column], "\n"))
+        kind, _ = codes(pc.binary_join(table[column], "\n"))
         if len(odd := np.flatnonzero(kind != kind[first][pair])):
             types = pairs[column].to_pylist()
             for index, more in zip(pair[odd], table[column].take(odd).to_pylist(), strict=True):
@@ -148,14 +148,8 @@ def _pairs(table: pa.Table, pair: Array) -> pa.Table:
     return pairs
 
 
-def _codes(column: pa.ChunkedArray) -> tuple[Array, pa.Array]:
-    """Number the distinct values in order of appearance."""
-    encoded = column.dictionary_encode().combine_chunks()
-    return encoded.indices.to_numpy().astype(np.int64), encoded.dictionary
-
-
-def _first_rows(codes: Array) -> Array:
-    return _run_starts(np.maximum.accumulate(codes))
+def _first_rows(numbers: Array) -> Array:
+    return _run_starts(np.maximum.accumulate(numbers))
 
 
 def _run_starts(ordered: Array) -> Array:

@@ -31,6 +31,14 @@ def select(offsets: Array, rows: Array) -> tuple[Array, Array]:
     return ranges(starts, offsets[rows + 1] - starts)
 
 
+def spaced(starts: Array, sizes: Array, limit: int, rng: np.random.Generator | None = None) -> tuple[Array, Array]:
+    """As `ranges`, with a longer run cut to `limit` evenly spaced items. With `rng`, all are equally likely to stay."""
+    kept = np.minimum(sizes, limit)
+    rank, offsets = ranges(np.zeros_like(starts), kept)
+    row, shift = owners(offsets), np.zeros_like(sizes) if rng is None else rng.integers(sizes)
+    return starts[row] + (rank * sizes[row] + shift[row]) // kept[row], offsets
+
+
 def sample_rows(offsets: Array, limit: int, rng: np.random.Generator) -> tuple[Array, Array]:
     """Flat positions of at most `limit` random items of each row, in their own order, and the new offsets."""
     sizes = np.diff(offsets)

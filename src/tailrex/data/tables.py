@@ -63,6 +63,12 @@ def positions(values: pa.Array | pa.ChunkedArray, known: pa.Array | pa.ChunkedAr
     return pc.index_in(values, known).fill_null(-1).to_numpy().astype("int64")
 
 
+def codes(column: pa.ChunkedArray) -> tuple[Array, pa.Array]:
+    """Number the distinct values in order of appearance."""
+    chunks = column.dictionary_encode().chunks or [pa.array([], column.type).dictionary_encode()]
+    return pa.concat_arrays([chunk.indices for chunk in chunks]).to_numpy().astype("int64"), chunks[-1].dictionary
+
+
 def joined(*columns: pa.Array | pa.ChunkedArray) -> pa.Array:
     """Columns of one type, end to end."""
     return pa.concat_arrays([part.combine_chunks() if isinstance(part, pa.ChunkedArray) else part for part in columns])

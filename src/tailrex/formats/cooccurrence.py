@@ -1,6 +1,7 @@
 """Counts of the sentences that mention two entities."""
 
 import csv
+from collections.abc import Iterable
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -36,10 +37,11 @@ def read_cooccurrence(path: PathArg) -> pa.Table:
     return summed.rename_columns(COOCCURRENCE.names)
 
 
-def write_cooccurrence(table: pa.Table, path: PathArg) -> None:
-    """Write a TSV file, compressed if its name says so."""
+def write_cooccurrence(counts: pa.Table | Iterable[pa.Table], path: PathArg) -> None:
+    """Write a table, whole or in parts, as a TSV file that is compressed if its name says so."""
     with new_stream(path) as stream:
         writer = csv.writer(stream, delimiter="\t", lineterminator="\n")
         writer.writerow(COOCCURRENCE.names)
-        for batch in table.select(COOCCURRENCE.names).to_batches(1 << 16):
-            writer.writerows(zip(*batch.to_pydict().values(), strict=True))
+        for table in [counts] if isinstance(counts, pa.Table) else counts:
+            for batch in table.select(COOCCURRENCE.names).to_batches(1 << 16):
+                writer.writerows(zip(*batch.to_pydict().values(), strict=True))

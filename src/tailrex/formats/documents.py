@@ -17,6 +17,7 @@ from tailrex.formats.prose import unwrap
 from tailrex.formats.source import Source
 from tailrex.progress import log
 from tailrex.storage import outputs_in
+from tailrex.urls import Url, locate
 
 BATCH_CHARACTERS = 2 << 20
 
@@ -47,7 +48,7 @@ def read_documents(path: PathArg, *, mentions: bool = False) -> Iterator[pa.Tabl
     layout, schema = (_TAGGED, TAGGED_DOCUMENTS) if mentions else (COLUMNS, DOCUMENTS)
     batch: list[tuple] = []
     size = 0
-    for document in _documents(path, layout):
+    for document in _documents(locate(path), layout):
         batch.append(document[: len(schema)])
         size += len(document[1])
         if size >= BATCH_CHARACTERS:
@@ -57,11 +58,23 @@ def read_documents(path: PathArg, *, mentions: bool = False) -> Iterator[pa.Tabl
         yield pa.table(list(zip(*batch, strict=True)), schema=schema)
 
 
-def corpus_files(path: PathArg) -> dict[str, Path]:
+def corpus_files(path: PathArg) -> dict[str, Path | Url]:
     """The files of a corpus by their names within it, sorted. Hidden files and our own results are left out."""
-    given = Path(path)
-    if given.exists() and not given.is_dir():
-        return {given.name: given}
+    path = locate(path)
+    if path.exists() and not path.is_dir():
+        return {path.name: path}
+    root, names = path.matches() if isinstance(path, Url) else _matches(path)
+    files = {name: root / name for name in names}
+    ours = set().union(*(outputs_in(root / folder) for folder in {up for name in files for up in Path(name).parents}))
+    if left_out := [name for name, file in files.items() if file in ours]:
+        log.info("%s: left out files that tailrex wrote: %d, such as %s", path, len(left_out), left_out[0])
+        files = {name: file for name, file in files.items() if name not in left_out}
+    if not files:
+        raise InputError("found no file here", "Give a file, a folder of files, or a glob in quotes.", file=path)
+    return files
+
+
+def _matches(given: Path) -> tuple[Path, list[str]]:
     if given.is_dir():
         root, pattern = given, "**"
     else:
@@ -70,14 +83,7 @@ def corpus_files(path: PathArg) -> dict[str, Path]:
     matches = glob.glob(pattern, root_dir=root, recursive=True)  # noqa: PTH207
     if not given.is_dir():
         matches += glob.glob(f"{pattern}/**", root_dir=root, recursive=True)  # noqa: PTH207
-    files = {Path(name).as_posix(): root / name for name in sorted(matches) if (root / name).is_file()}
-    ours = set().union(*(outputs_in(root / folder) for folder in {up for name in files for up in Path(name).parents}))
-    if left_out := [name for name, file in files.items() if file in ours]:
-        log.info("%s: left out files that tailrex wrote: %d, such as %s", path, len(left_out), left_out[0])
-        files = {name: file for name, file in files.items() if name not in left_out}
-    if not files:
-        raise InputError("found no file here", "Give a file, a folder of files, or a glob in quotes.", file=path)
-    return files
+    return root, [Path(name).as_posix() for name in sorted(matches) if (root / name).is_file()]
 
 
 def _documents(path: PathArg, layout: Layout) -> Iterator[tuple[str, str, list[Mention]]]:

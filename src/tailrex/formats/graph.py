@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tailrex.data.tables import ENTITIES, TRIPLES, PathArg, joined
+from tailrex.data.tables import ENTITIES, TRIPLES, PathArg, codes
 from tailrex.formats import rdf, records
+from tailrex.formats.clean import read_clean
 from tailrex.formats.columns import Layout, read_columns, read_rows
 from tailrex.formats.grids import NO_BREAK, cell_text, split_cell
 from tailrex.formats.rdf import Entity
@@ -39,13 +41,15 @@ def read_graph(kg: PathArg | None, entities: PathArg | None) -> tuple[pa.Table, 
     A path such as `graph.ttl@de` picks the language of RDF labels. That of `kg` serves `entities` too.
     """
     source, language = (None, None) if kg is None else _open(kg)
-    triples, named = (TRIPLES.empty_table(), []) if source is None else _read_triples(source, language)
-    ids = joined(triples["head"], triples["tail"]).unique()
-    own = _entity_table(named or ((entity, [entity], []) for entity in ids.to_pylist()))
-    if entities is None:
-        return triples, own
-    table = read_entities(entities, language)
-    if kg is not None and table["name"].null_count == len(table):  # types alone
+    rows, named = (TRIPLES.empty_table(), []) if source is None else _read_triples(source, language)
+    triples, ids = _distinct_facts(rows)
+    if source and len(triples) < len(rows):
+        log.info("%s: merged repeated facts: %d", source.path, len(rows) - len(triples))
+    table = None if entities is None else read_entities(entities, language)
+    if table is None or (kg is not None and table["name"].null_count == len(table)):  # none, or types alone
+        own = _entity_table(named or ((entity, [entity], []) for entity in ids.to_pylist()))
+        if table is None:
+            return triples, own
         table = table.set_column(1, "name", own["name"].take(pc.index_in(table["id"], own["id"])))
     missing = ids.filter(pc.invert(pc.is_in(ids, table["id"])))
     if len(missing):
@@ -83,6 +87,8 @@ def _read_triples(source: Source, language: str | None) -> tuple[pa.Table, list[
     if rdf.is_rdf(source):
         facts, named = rdf.read_rdf(source, language)
         rows = pa.table([[fact[index] for fact in facts] for index in range(3)], schema=TRIPLES)
+    elif (rows := read_clean(source, TRIPLE_COLUMNS)) is not None:
+        named = []
     else:
         columns = read_columns(source, TRIPLE_COLUMNS).select(TRIPLES.names).columns
         rows, named = pa.table([pc.replace_substring(each, NO_BREAK, " ") for each in columns], schema=TRIPLES), []
@@ -90,10 +96,17 @@ def _read_triples(source: Source, language: str | None) -> tuple[pa.Table, list[
             cause = "it has no header, and its third column looks like the relation, where the second was expected"
             raise source.error(cause, "Add a first row that names the columns head, tail and relation in their order.")
     source.report()
-    triples = rows.group_by(TRIPLES.names, use_threads=False).aggregate([])
-    if len(triples) < len(rows):
-        log.info("%s: merged repeated facts: %d", source.path, len(rows) - len(triples))
-    return triples, named
+    return rows, named
+
+
+def _distinct_facts(rows: pa.Table) -> tuple[pa.Table, pa.Array]:
+    """Each fact's first row, and the ids of their entities."""
+    ends, ids = codes(pa.chunked_array([*rows["head"].chunks, *rows["tail"].chunks], pa.string()))
+    relation, relations = codes(rows["relation"])
+    keys = np.ravel_multi_index((*ends.reshape(2, -1), relation), (len(ids) + 1, len(ids) + 1, len(relations) + 1))
+    first = np.zeros(len(rows), bool)
+    first[np.unique(keys, return_index=True)[1]] = True
+    return rows if first.all() else rows.filter(first), ids
 
 
 def _typed_ids(source: Source) -> list[Entity]:

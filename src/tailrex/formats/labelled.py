@@ -1,7 +1,7 @@
 """Labelled sentences in any of the known formats."""
 
 import os
-from pathlib import Path
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -15,6 +15,7 @@ from tailrex.formats.output import new_stream
 from tailrex.formats.source import Source
 from tailrex.progress import log
 from tailrex.storage import new_file
+from tailrex.urls import locate
 
 
 class Labelled(NamedTuple):
@@ -71,17 +72,18 @@ def read_labelled(given: Any) -> Labelled:
     return Labelled(_replace(table, "relation", relation), name, source, misaligned)
 
 
-def write_instances(table: pa.Table, path: PathArg) -> None:
-    """Write `INSTANCES` as Parquet if the name ends so, and otherwise as OpenNRE JSON lines."""
-    table = table.select(INSTANCES.names)
-    if Path(path).suffix.lower() == ".parquet":
+def write_instances(rows: pa.Table | Iterable[pa.Table], path: PathArg) -> None:
+    """Write `INSTANCES`, whole or in parts, as Parquet if the name ends so, and otherwise as OpenNRE JSON lines."""
+    tables = (table.select(INSTANCES.names) for table in ([rows] if isinstance(rows, pa.Table) else rows))
+    if locate(path).name.lower().endswith(".parquet"):
         import pyarrow.parquet as pq
 
-        with new_file(path) as scratch:
-            pq.write_table(table, scratch, compression="zstd")
+        with new_file(path) as scratch, pq.ParquetWriter(scratch, INSTANCES, compression="zstd") as writer:
+            for table in tables:
+                writer.write(table.cast(INSTANCES))
     else:
         with new_stream(path) as stream:
-            for batch in table.to_batches(1 << 13):
+            for batch in (batch for table in tables for batch in table.to_batches(1 << 13)):
                 stream.writelines(opennre.json_lines(batch))
 
 

@@ -10,6 +10,7 @@ from typing import Any, TextIO
 
 from tailrex.data.tables import PathArg
 from tailrex.storage import new_file
+from tailrex.urls import locate
 
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
@@ -17,6 +18,6 @@ _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open
 @contextmanager
 def new_stream(path: PathArg) -> Iterator[TextIO]:
     """A UTF-8 stream that becomes `path` when the block ends without an error."""
-    opener = _OPENERS.get(Path(path).suffix.lower(), open)
+    opener = _OPENERS.get(Path(locate(path).name).suffix.lower(), open)
     with new_file(path) as scratch, opener(scratch, "wt", encoding="utf-8", newline="") as stream:
         yield stream

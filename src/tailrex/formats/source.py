@@ -16,6 +16,7 @@ from tailrex.data.tables import PathArg
 from tailrex.errors import InputError
 from tailrex.extras import library
 from tailrex.progress import log
+from tailrex.urls import locate
 
 BLOCK_BYTES = 4 << 20
 MAX_LINE_BYTES = 64 << 20
@@ -34,7 +35,7 @@ class Source:
     """One reading of one file. Places are line numbers, or record numbers once `unit` says so."""
 
     def __init__(self, path: PathArg, *, streamed: bool = False) -> None:
-        self.path = Path(path)
+        self.path = locate(path)
         self.streamed = streamed
         self.unit = "line"
         self.records = 0

@@ -1,6 +1,7 @@
 """From a knowledge graph and raw text to labelled bags."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,7 +10,7 @@ import pyarrow as pa
 
 from tailrex.corpus.labels import match_facts, sample_pairs
 from tailrex.corpus.scan import Scan, scan_corpus
-from tailrex.data.bags import Bags
+from tailrex.data.bags import FACTS, Bags
 from tailrex.data.splits import split_by_pair
 from tailrex.data.tables import PathArg
 from tailrex.errors import InputError
@@ -17,10 +18,13 @@ from tailrex.formats.cooccurrence import write_cooccurrence
 from tailrex.formats.documents import read_documents
 from tailrex.formats.graph import read_graph
 from tailrex.formats.labelled import write_instances
+from tailrex.progress import Stopwatch
+from tailrex.shards.workspace import Workspace, workspace
 from tailrex.storage import OutputFolder, write_json
 
 SPLITS = ("train", "valid", "test")
 OUTPUTS = (*(f"{split}.jsonl" for split in SPLITS), "cooccurrence.tsv", "summary.json")
+_PAIRS_AT_ONCE = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -28,19 +32,37 @@ class Alignment:
     train: Bags
     valid: Bags
     test: Bags
-    candidates: Bags
-    """Every ordered pair that shares a sentence, unlabelled, with all its sentences."""
     scan: Scan
     summary: dict[str, Any]
 
+    @property
+    def candidates(self) -> Bags:
+        """Every ordered pair that shares a sentence, unlabelled and in memory."""
+        return self.scan.candidates()
 
-def align(kg: PathArg, corpus: PathArg, out: PathArg, entities: PathArg | None = None, seed: int = 0) -> Alignment:
+
+def align(
+    kg: PathArg,
+    corpus: PathArg,
+    out: PathArg,
+    entities: PathArg | None = None,
+    seed: int = 0,
+    *,
+    engine: str = "local",
+    ray_address: str | None = None,
+) -> Alignment:
     """Label a corpus from a graph, and write the three splits, co-occurrence counts and a summary into `out`."""
-    with OutputFolder(out, OUTPUTS, inputs=(kg, corpus, entities)).writing() as (scratch, _):
-        alignment = align_corpus(*read_graph(kg, entities), read_documents(corpus), seed=seed)
-        for split in SPLITS:
-            write_instances(getattr(alignment, split).to_instances(), scratch / f"{split}.jsonl")
-        write_cooccurrence(alignment.scan.cooccurrence(), scratch / "cooccurrence.tsv")
+    watch, folder = Stopwatch(), OutputFolder(out, OUTPUTS, inputs=(kg, corpus, entities))
+    with folder.writing() as (scratch, work), workspace(work, engine, ray_address) as space:
+        with watch.stage("reading the graph"):
+            graph = read_graph(kg, entities)
+        alignment = align_corpus(*graph, read_documents(corpus), seed=seed, space=space)
+        scan = alignment.scan
+        with watch.stage("writing the splits"):
+            for split in SPLITS:
+                write_instances(_instances(getattr(alignment, split)), scratch / f"{split}.jsonl")
+        with watch.stage("writing co-occurrence"):
+            write_cooccurrence(map(scan.cooccurrence, scan.partitions()), scratch / "cooccurrence.tsv")
         write_json(scratch / "summary.json", alignment.summary)
     return alignment
 
@@ -54,25 +76,26 @@ def align_corpus(
     negatives: float = 2.0,
     max_sentences: int = 16,
     held_out: tuple[float, float] = (0.1, 0.1),
+    space: Workspace | None = None,
 ) -> Alignment:
-    """Align in memory.
+    """Align tables. The three splits share the scan's memory-mapped texts.
 
     `negatives` is the number of unlinked pairs drawn for each linked one, `max_sentences` caps a labelled bag, and
     `held_out` gives the shares of pairs for validation and test.
     """
-    scan = scan_corpus(documents, entities, triples)
-    facts, dropped = match_facts(triples, scan)
+    with workspace() if space is None else nullcontext(space) as space:
+        scan = scan_corpus(documents, entities, triples, space=space)
+        with Stopwatch().stage("joining the graph"):
+            facts, dropped = match_facts(triples, scan, space)
     if not len(facts):
         raise _nothing_matched(scan, triples, dropped)
     rng = np.random.default_rng(seed)
-    candidates = scan.candidates()
-    chosen, sampling = sample_pairs(facts, len(scan.ends), negatives, rng)
-    whole = replace(candidates, facts=facts).select(chosen)
-    labelled = whole.at_most(max_sentences, rng)
+    chosen, sampling = sample_pairs(facts, len(scan.keys), negatives, rng)
+    labelled = scan.bags(chosen, max_sentences, rng)
+    pair = np.searchsorted(chosen, facts["pair"].to_numpy())
     # Support must be what a reader of the written files would count.
-    rows = labelled.sizes[labelled.facts["pair"].to_numpy()]
-    labelled = replace(labelled, facts=labelled.facts.set_column(2, "rows", pa.array(rows)))
-    train, valid, test = parts = [part.compact() for part in split_by_pair(labelled, list(held_out), seed)]
+    labelled = replace(labelled, facts=pa.table([pair, facts["relation"], labelled.sizes[pair]], schema=FACTS))
+    train, valid, test = parts = split_by_pair(labelled, list(held_out), seed)
 
     relations = facts.group_by("relation").aggregate([("pair", "count"), ("rows", "sum")])
     relations = relations.sort_by([("rows_sum", "descending"), ("relation", "ascending")]).to_pylist()
@@ -80,16 +103,23 @@ def align_corpus(
         "corpus": scan.summary,
         "facts": {"given": len(triples), "matched": len(facts), "dropped": dropped},
         "relations": {row["relation"]: {"facts": row["pair_count"], "sentences": row["rows_sum"]} for row in relations},
-        "relations_unmatched": sorted(set(triples["relation"].unique().to_pylist()) - set(whole.support)),
+        "relations_unmatched": sorted(
+            set(triples["relation"].unique().to_pylist()) - {row["relation"] for row in relations}
+        ),
         "negatives": sampling,
-        "instances_over_bag_cap": len(whole.sentence) - len(labelled.sentence),
+        "instances_over_bag_cap": int(scan.sizes(chosen).sum()) - len(labelled.sentence),
         "splits": {
             name: {"pairs": len(part), "instances": len(part.sentence), "facts": len(part.facts)}
             for name, part in zip(SPLITS, parts, strict=True)
         },
         "seed": seed,
     }
-    return Alignment(train, valid, test, candidates, scan, summary)
+    return Alignment(train, valid, test, scan, summary)
+
+
+def _instances(bags: Bags) -> Iterator[pa.Table]:
+    for start in range(0, len(bags), _PAIRS_AT_ONCE):
+        yield bags.select(np.arange(start, min(start + _PAIRS_AT_ONCE, len(bags)))).to_instances()
 
 
 def _nothing_matched(scan: Scan, triples: pa.Table, dropped: dict[str, int]) -> InputError:

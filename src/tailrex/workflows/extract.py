@@ -1,19 +1,28 @@
 """Find new facts in raw text with a trained model."""
 
 from collections.abc import Collection
+from functools import partial
 
 import pyarrow as pa
 
-from tailrex.corpus.discovery import discover
+from tailrex.corpus.discovery import log_limits, mark_new, new_entities
+from tailrex.corpus.ner import load_tagger
+from tailrex.corpus.scan import scan_corpus
+from tailrex.corpus.tags import Tags
 from tailrex.data.entities import merged_entities
 from tailrex.data.tables import PathArg
 from tailrex.facts.ranking import MIN_SCORE, Facts
 from tailrex.formats.documents import corpus_files, read_documents
 from tailrex.formats.graph import read_graph, split_language
 from tailrex.formats.json_lines import write_json_lines
-from tailrex.storage import refuse_inputs
-from tailrex.workflows.load import files_of, load
+from tailrex.progress import Stopwatch
+from tailrex.shards.workspace import workspace
+from tailrex.storage import folder_near, refuse_inputs
+from tailrex.urls import local_folder, locate
+from tailrex.workflows.load import load
 from tailrex.workflows.model import Model
+from tailrex.workflows.model_folder import CARD, FILES
+from tailrex.workflows.partitions import find_facts
 
 
 def extract(
@@ -28,25 +37,43 @@ def extract(
     ner_types: str | Collection[str] = (),
     min_score: float = MIN_SCORE,
     device: str = "auto",
+    engine: str = "local",
+    ray_address: str | None = None,
 ) -> Facts:
     """Write the facts that the text supports to `out`, and those that only the graph suggests to `suggested`.
 
     The model remembers its entities and facts. `entities` and `kg` add to them. Further entities come from the spans
     that the corpus's records carry, or from the tagger `ner`: `spacy:NAME`, or a Hugging Face name or folder.
-    `ner_types` are the tags to take; by default, all but dates and numbers.
+    `ner_types` are the tags to take; by default, all but dates and numbers. The tables returned are memory-mapped.
     """
     graph_files = [split_language(path)[0] for path in (kg, entities) if path is not None]
-    inputs = [*corpus_files(corpus).values(), *graph_files, *files_of(model)]
+    inputs = [*corpus_files(corpus).values(), *graph_files]
+    inputs += [] if isinstance(model, Model) else [locate(model) / name for name in (*FILES, CARD)]
     for path in filter(None, (out, suggested)):
         refuse_inputs(path, *inputs, out if path is suggested else None)
-    loaded = load(model, device)
-    triples, given = read_graph(kg, entities)
-    table = merged_entities(given, loaded.knowledge.entities)
-    known = pa.concat_tables([triples, loaded.knowledge.known_triples()])
-    found = discover(read_documents(corpus, mentions=True), table, known, ner, ner_types, str(loaded.device))
-    facts = loaded.new_facts(found.candidates, known, min_score)
-    facts = Facts(found.marked(facts.supported), found.marked(facts.suggested), facts.known)
-    for file, rows in ((out, facts.supported), (suggested, facts.suggested)):
-        if file is not None:
-            write_json_lines([rows], file)
+    watch = Stopwatch()
+    with workspace(folder_near(out), engine, ray_address) as space:
+        with watch.stage("reading the model and graph"):
+            loaded = _load(model, "auto" if (engine, device) == ("ray", "cuda") else device)  # only workers need a GPU
+            triples, given = read_graph(kg, entities)
+            table = merged_entities(given, loaded.knowledge.entities)
+            known = pa.concat_tables([triples, loaded.knowledge.known_triples()])
+        tags = Tags(table, None if ner is None else load_tagger(str(ner), str(loaded.device)), ner_types)
+        documents = read_documents(corpus, mentions=True)
+        scan = scan_corpus(documents, table, known, space=space, tags=tags, sample_bytes=0)
+        log_limits(scan, tags)
+        marked = partial(mark_new, new=new_entities(scan, tags))
+        with watch.stage("scoring"):
+            facts = find_facts(loaded, scan, known, space, min_score, device, marked)
+    with watch.stage("writing"):
+        for file, rows in ((out, facts.supported), (suggested, facts.suggested)):
+            if file is not None:
+                write_json_lines([rows], file)
     return facts
+
+
+def _load(model: PathArg | Model, device: str) -> Model:
+    if isinstance(model, Model):
+        return model
+    with local_folder(model) as folder:
+        return load(folder, device)

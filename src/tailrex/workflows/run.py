@@ -1,7 +1,7 @@
 """The whole job: from a knowledge graph and raw text to ranked new facts."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from tailrex import systems
 from tailrex.checkpoints import cached
-from tailrex.corpus.scan import Scan
+from tailrex.corpus.discovery import log_limits
+from tailrex.corpus.scan import Scan, shard_documents
 from tailrex.data.bags import Bags
 from tailrex.data.tables import RELATIONS, PathArg
 from tailrex.evaluation.summary import Evaluation
@@ -21,11 +22,15 @@ from tailrex.formats.relations import read_relations
 from tailrex.nn.devices import find_device
 from tailrex.progress import Stopwatch, log
 from tailrex.report.page import MAX_FACTS, write_report
+from tailrex.shards.spools import Shards
+from tailrex.shards.workspace import Workspace, workspace
 from tailrex.storage import OutputFolder, write_json
 from tailrex.systems.settings import Preset
 from tailrex.training.materials import Materials
-from tailrex.workflows.align import Alignment, align_corpus
+from tailrex.workflows.align import SPLITS, Alignment, align_corpus
 from tailrex.workflows.model import Model
+from tailrex.workflows.model_folder import require_replaceable
+from tailrex.workflows.partitions import find_facts
 from tailrex.workflows.train import fit_model
 
 OUTPUTS = ("facts.jsonl", "suggested.jsonl", "model", "metrics.json", "report.html")
@@ -59,16 +64,22 @@ def run(
     seed: int = 0,
     device: str = "auto",
     note: str = "",
+    engine: str = "local",
+    ray_address: str | None = None,
 ) -> Run:
-    """Align, train, evaluate and extract, and write `OUTPUTS` into `out`. `note` heads the report."""
+    """Align, train, evaluate and extract, and write `OUTPUTS` into `out`. `note` heads the report.
+
+    `engine` aligns and extracts. Training stays on this machine.
+    """
     chosen, place = systems.resolve(preset, settings, encoder), find_device(device)
     watch, inputs = Stopwatch(), (kg, corpus, entities, relations, word_vectors)
-    with OutputFolder(out, OUTPUTS, inputs).writing() as (scratch, work):
+    folder = OutputFolder(out, OUTPUTS, inputs, checks={"model": require_replaceable})
+    with folder.writing() as (scratch, work), workspace(work, engine, ray_address) as space:
         with watch.stage("alignment"):
             triples, table = read_graph(kg, entities)
             listed = RELATIONS.empty_table() if relations is None else read_relations(relations)
-            documents = list(read_documents(corpus))
-            aligned = cached(work, align_corpus, Alignment, Scan, Bags)(triples, table, documents, seed=seed)
+            aligned = _align(triples, table, shard_documents(read_documents(corpus), space), seed, space, work)
+        log_limits(aligned.scan)
         log.info("facts found in the text: %(matched)d of %(given)d", aligned.summary["facts"])
         materials = Materials(
             train=aligned.train,
@@ -86,7 +97,7 @@ def run(
         with watch.stage("evaluation"):
             evaluation = model.evaluate(aligned.test)
         with watch.stage("extraction"):
-            facts = model.new_facts(aligned.candidates)
+            facts = find_facts(model, aligned.scan, triples, space, device=device)
         with watch.stage("writing"):
             model.save(scratch / "model")
             _write_facts(scratch, facts, evaluation, aligned.summary, note)
@@ -94,6 +105,16 @@ def run(
         metrics = evaluation.to_dict() | {"new_facts": counts, "alignment": aligned.summary, "seconds": watch.seconds}
         write_json(scratch / "metrics.json", metrics)
     return Run(facts.supported, facts.suggested, model, evaluation, metrics)
+
+
+def _align(triples: pa.Table, entities: pa.Table, corpus: Shards, seed: int, space: Workspace, work: Path) -> Alignment:
+    """Kept in `work` under the content of its inputs, and memory-mapped from there."""
+
+    def alignment(*_key: Any) -> Alignment:
+        aligned = align_corpus(triples, entities, corpus, seed=seed, space=space)
+        return replace(aligned, **{split: getattr(aligned, split).compact() for split in SPLITS})
+
+    return cached(work, alignment, Alignment, Scan, Bags)(triples, entities, corpus.parts, seed)
 
 
 def _write_facts(folder: Path, facts: Facts, evaluation: Evaluation, alignment: dict[str, Any], note: str) -> None:
