@@ -32,6 +32,7 @@ class Harness:
 
     def run(self, train: str, test: str, epochs: int, workers: list[int]) -> dict[str, Any]:
         """Train, and score `test` after each epoch, with the quickest of the given numbers of loader processes."""
+        idle_gb = peak_gb()
         data, reading = timed(self._read, train, by_pair=False)
         rates = {count: self._trial(data, count, _TRIAL_BATCHES * (len(workers) > 1)) for count in workers}
         self.workers, history = max(rates, key=rates.get), []
@@ -39,6 +40,7 @@ class Harness:
             _, seconds = timed(self._train, self._loader(data, self.workers, shuffle=True))
             history.append({"seconds": seconds, "peak_gb": peak_gb()} | self._score(test))
         return {
+            "idle_gb": idle_gb,
             "reading_seconds": reading,
             "training": len(data.data) / min(epoch["seconds"] for epoch in history),
             "training_gb": history[0]["peak_gb"],  # before any scoring

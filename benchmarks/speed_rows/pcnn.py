@@ -44,6 +44,7 @@ def pcnn(bench: Bench) -> str:
         rate("Training, sentences a second", ours["training"], theirs["training"]),
         percent(f"Best validation AUC in {epochs}", ours["auc"], max(epoch["auc"] for epoch in theirs["epochs"])),
         cost("Peak memory in training, GB", ours["training_gb"], theirs["training_gb"]),
+        cost("The same without the imports, GB", *(side["training_gb"] - side["idle_gb"] for side in (ours, theirs))),
         cost("From a file to a ranking (`evaluate`), seconds", ours["evaluate"], theirs["scoring_seconds"]),
         cost("From a file to a ranked file (`predict`), seconds", ours["predict"], theirs["scoring_seconds"]),
         memory(ours, theirs),
@@ -111,8 +112,9 @@ def _both(bench: Bench) -> tuple[dict[str, Any], dict[str, Any]]:
 
 
 def _ours(bench: Bench, train: Path, valid: Path, vectors: Path, sizes: Path, start: Path) -> dict[str, Any]:
+    train_model, idle_gb = tailrex.train, peak_gb()  # naming it imports it
     inputs = {"valid": valid, "relations": bench.wikifb / "rel2id.json", "word_vectors": vectors}
-    model = tailrex.train(
+    model = train_model(
         train, preset="pcnn-att", settings={"batch_bags": BATCH}, epochs=bench.peer_epochs, device="cpu", **inputs
     )
     training_gb = peak_gb()
@@ -121,6 +123,7 @@ def _ours(bench: Bench, train: Path, valid: Path, vectors: Path, sizes: Path, st
     table -= table.mean(axis=0)
     np.save(start, table[RESERVED:] * (model.preset.word_scale / table.std()))  # as tailrex starts
     return {
+        "idle_gb": idle_gb,
         "training_gb": training_gb,
         "training": count_rows(train) / epoch_seconds(model),
         "auc": model.evaluate(valid).auc,

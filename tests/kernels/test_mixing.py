@@ -3,6 +3,7 @@ import pytest
 import torch
 
 from tailrex.kernels.mixing import own_probabilities
+from tests.marked import bags_of
 
 
 @pytest.mark.parametrize("relations", [2, 64, 150])
@@ -22,3 +23,15 @@ def test_each_relation_gets_its_entry_of_the_softmax_of_its_own_mixture(relation
 def test_a_logit_that_is_no_number_is_not_hidden():
     logits = np.float32([[0, np.nan, 1], [0, 0, 1]])
     assert np.isnan(own_probabilities(np.full_like(logits, 0.5), logits, np.array([0, 2]))).all()
+
+
+@pytest.mark.parametrize("name", ["pcnn-att", "pa-trp", "pcnn-katt", "lekan", "soft-label"])
+def test_a_model_scores_alike_through_the_kernel_and_through_pytorch(name, trained):
+    model, bags = trained(name), bags_of(["[C] met {D}", "[A] was born in {B}", "[A] left {B}", "{B} and [A]"])
+    batch = next(model.dataset(bags).scoring_batches())
+    assert np.diff(batch.offsets).tolist() == [1, 3]
+    plain = model.network(batch).pair  # with a gradient
+    with torch.no_grad():
+        torch.testing.assert_close(model.network(batch).pair, plain)
+    single = bags.select(batch.pairs[:1])
+    np.testing.assert_allclose(model.scores(single), plain[:1].detach(), atol=1e-5)

@@ -1,8 +1,7 @@
 """Which format of labelled sentences a file or a data frame holds, and its rows."""
 
-import os
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from itertools import chain, islice
 from typing import Any
 
@@ -94,9 +93,13 @@ def _read_opennre_lines(source: Source) -> pa.Table:
         table = opennre.read_regular(block, line)
         return records.json_values(source, block, line) if table is None else table
 
-    # Arrow parses each block while the next is decompressed.
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
-        parts = [job.result() for job in [pool.submit(parse, *block) for block in source.blocks()]]
+    # Arrow parses each block while the next is decompressed. Reading stays just ahead, or the whole file would pile up.
+    jobs, threads = [], min(pa.cpu_count(), 4)
+    with ThreadPoolExecutor(threads) as pool:
+        for block in source.blocks():
+            jobs.append(pool.submit(parse, *block))
+            wait(jobs[-threads - 1 : -threads])
+    parts = [job.result() for job in jobs]
     source.records = sum(len(part) for part in parts if isinstance(part, pa.Table))
     return pa.concat_tables(
         part if isinstance(part, pa.Table) else table_of(_rows(source, part, "OpenNRE")) for part in parts

@@ -54,8 +54,9 @@ class BilinearScore(DotScore):
         self.project = nn.Linear(query_size, size, bias=False)
 
     def forward(self, vectors: Tensor, nodes: Tensor, ancestors: Tensor, batch: Batch, gold: Tensor | None) -> Tensor:
-        product = super().forward(vectors, self.project(nodes) * nodes.shape[1] ** -0.5, ancestors, batch, gold)
-        return (self.sentence(vectors)[:, :, None] * vectors.shape[1] ** -0.5 + product).tanh()
+        # A query is narrower than a sentence, so the two meet at the query's width.
+        product = super().forward(linear(vectors, self.project.weight.T), nodes, ancestors, batch, gold)
+        return ((self.sentence(vectors)[:, :, None] + product) * vectors.shape[1] ** -0.5).tanh()
 
 
 class LiteralScore(nn.Module):
