@@ -15,7 +15,7 @@ import pytest
 
 import tailrex
 from tailrex.storage import work_folder
-from tailrex.training import loop, optimizers
+from tailrex.training import loop, optimizers, steps
 from tests.tiny import TINY
 
 RESULTS = ("facts.jsonl", "suggested.jsonl", "report.html", "model/weights.safetensors", "model/knowledge.safetensors")
@@ -91,7 +91,7 @@ def stop_at_call(monkeypatch, owner, name, number, error):
 @pytest.mark.parametrize(("preset", "on_torch"), [("lekan", False), ("cnn-rl", False), ("pa-trp", True)])
 def test_training_goes_on_after_ctrl_c(preset, on_torch, aligned, tmp_path, monkeypatch, caplog):
     if on_torch:
-        monkeypatch.setattr(loop, "optimizer_for", optimizers.TorchOptimizer)
+        monkeypatch.setattr(steps, "optimizer_for", optimizers.TorchOptimizer)
 
     def train(out):
         options = {"cooccurrence": aligned / "cooccurrence.tsv", "settings": TINY, "epochs": 4}

@@ -120,7 +120,7 @@ def scan_corpus(
     with workspace() if space is None else nullcontext(space) as space:
         if not isinstance(documents, Shards):
             documents = shard_documents(documents, space, tags)
-        tagging = tags and tags.finish()
+        tagging = tags.finish() if tags else None
         stride = -(-len(documents) * BATCH_BYTES // sample_bytes) if sample_bytes else 0
         triples = TRIPLES.empty_table() if triples is None else triples
         grouping = Grouping(entities, tagging, space)

@@ -60,7 +60,7 @@ def loopback_only() -> Iterator[None]:
         yield
 
 
-def worker_pool(resources: dict[str, float], device: str | None, shards: int) -> tuple[int, dict[str, int]]:
+def worker_pool(resources: dict[str, float], device: str | None, shards: int) -> tuple[int, dict[str, Any]]:
     """How many workers a stage gets, and what each reserves."""
     on_gpu = device in ("auto", "cuda") and resources.get("GPU", 0) >= 1
     if device == "cuda" and not on_gpu:

@@ -14,8 +14,9 @@ CORES: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 class Stage(Protocol):
     """A function of one shard alone, so that no result depends on the engine, the workers or their timing."""
 
-    records: tuple[type, ...]
-    """The data classes in its inputs and results."""
+    @property
+    def records(self) -> tuple[type, ...]:
+        """The data classes in its inputs and results."""
 
     @property
     def device(self) -> str | None:
