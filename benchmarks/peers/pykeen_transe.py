@@ -16,7 +16,7 @@ def main(path: str, epochs: str, out: str) -> None:
     triples = CoreTriplesFactory(torch.from_numpy(data["train"]).long(), int(data["entities"]), int(data["relations"]))
     loss = MarginRankingLoss(float(data["margin"]))
     model = TransE(triples_factory=triples, embedding_dim=int(data["size"]), loss=loss, random_seed=0)
-    optimizer = torch.optim.Adam(model.parameters(), 0.01, fused=True)
+    optimizer = torch.optim.Adam(model.parameters(), 0.002, fused=True)
     loop = SLCWATrainingLoop(model=model, triples_factory=triples, optimizer=optimizer)
     _, seconds = timed(loop.train, triples, num_epochs=int(epochs), batch_size=4096, use_tqdm=False, pin_memory=False)
     tables = (*model.entity_representations, *model.relation_representations)

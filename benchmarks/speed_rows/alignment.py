@@ -1,5 +1,6 @@
 """Alignment of wikifb's corpus, against nothing but the matching of its names."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from tailrex.formats.graph import read_graph
 def alignment(bench: Bench) -> str:
     figures, size = apart(_measure, bench, corpus(bench)), corpus(bench).stat().st_size / 1e6
     works = {
-        "matcher": f"The bare matcher, as if it scaled perfectly to {CORES} cores",
+        "matcher": f"The bare matcher, on {CORES} threads",
         "scan": "The scan: sentences, mentions, filters and pairs",
         "align": "`align`, from files to files",
     }
@@ -37,10 +38,15 @@ def _measure(bench: Bench, text: Path) -> dict[str, Any]:
 
     def matching(implementation: Implementation) -> float:
         matcher = BytesAhoCorasick(names, MatchKind.LeftmostLongest, implementation)
-        return quickest(lambda: sum(len(matcher.find_matches_as_indexes(each)) for each in texts))
+
+        def count(share: int) -> int:
+            return sum(len(matcher.find_matches_as_indexes(each)) for each in texts[share::CORES])
+
+        with ThreadPoolExecutor(CORES) as pool:  # matching bytes releases the GIL
+            return quickest(lambda: sum(pool.map(count, range(CORES))), times=3)
 
     return {
         "align": whole,
         "scan": quickest(scan_corpus, documents, entities, triples),
-        "matcher": min(map(matching, (Implementation.ContiguousNFA, Implementation.DFA))) / CORES,
+        "matcher": min(map(matching, (Implementation.ContiguousNFA, Implementation.DFA))),
     }

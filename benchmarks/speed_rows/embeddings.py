@@ -25,7 +25,7 @@ from tailrex.systems.settings import Preset
 
 PRESET = Preset()
 PASSES = 3
-PEER_EPOCHS = 25
+PEER_EPOCHS = 50
 
 
 def skip_gram(bench: Bench) -> str:
@@ -44,7 +44,13 @@ def skip_gram(bench: Bench) -> str:
     train, valid = sample(bench, "train", bench.size(30_000, 300)), sample(bench, "valid", bench.size(None, 100))
 
     def downstream(vectors: Path) -> float:
-        given = {"valid": valid, "preset": "pcnn-att", "epochs": 2, "word_vectors": vectors}
+        given = {
+            "valid": valid,
+            "preset": "pcnn-att",
+            "settings": {"batch_bags": 160},
+            "epochs": 3,
+            "word_vectors": vectors,
+        }
         models = (tailrex.train(train, seed=seed, **given) for seed in range(bench.size(3, 1)))
         return float(np.mean([max(epoch["valid_auc"] for epoch in model.record["epochs"]) for model in models]))
 

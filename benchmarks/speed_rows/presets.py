@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import torch
 from common import side_inputs
@@ -43,7 +44,7 @@ def presets(bench: Bench) -> str:
     return table(["Preset", "Training, sentences/s", "Time", "Scoring, sentences/s", "Time"], lines)
 
 
-def rates_of(model: object, train: Path, scored: Path) -> tuple[float, float]:
+def rates_of(model: Any, train: Path, scored: Path) -> tuple[float, float]:
     """Rows a second in training, and from a file to each pair's best relations."""
     return count_rows(train) / epoch_seconds(model), count_rows(scored) / quickest(model.predict, scored)
 
