@@ -20,7 +20,7 @@ def own_probabilities(weights: Array, logits: Array, offsets: Array) -> Array:
     for task in prange(bags * -(-relations // LANES)):  # a block at a time, so that threads share a huge bag
         block, bag = divmod(np.int64(task), bags)
         rows = slice(offsets[bag], offsets[bag + 1])
-        _mix(weights[rows], logits[rows], block * LANES, result[bag])
+        _mix(weights[rows], logits[rows], int(block) * LANES, result[bag])
     return result
 
 

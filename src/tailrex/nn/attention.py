@@ -53,8 +53,8 @@ class Attention(Aggregator):
         if logits.device.type != "cpu" or logits.requires_grad:
             return plain_probabilities(weights, logits, batch)
         share_threads()
-        rows = (tensor.flatten(0, 1).contiguous().numpy() for tensor in (weights, logits))
-        return torch.from_numpy(own_probabilities(*rows, batch.offsets * self.levels))
+        shares, rows = (tensor.flatten(0, 1).contiguous().numpy() for tensor in (weights, logits))
+        return torch.from_numpy(own_probabilities(shares, rows, batch.offsets * self.levels))
 
     def own_logits(self, vectors: Tensor, text: Tensor, batch: Batch) -> Tensor:
         """[B, R]: each relation's logit from the bag as pooled with its own queries."""

@@ -28,7 +28,8 @@ class GraphSage(nn.Module):
         width = start.shape[1]
         self.vectors, self.size = nn.Parameter(start), 3 * width
         self.links = _Links(parents)
-        self.register_buffer("counts", 1 + sum(self.links(torch.ones(len(parents), 1))), persistent=False)
+        above, below = self.links(torch.ones(len(parents), 1))
+        self.register_buffer("counts", 1 + above + below, persistent=False)
         self.steps = nn.ModuleList(nn.Linear(width, width) for _ in range(2))
 
     def forward(self) -> Tensor:
