@@ -4,6 +4,7 @@ import os
 import signal
 import socket
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,12 +14,11 @@ import tailrex
 from tailrex.corpus import scan, text
 from tailrex.shards import cluster
 from tailrex.shards.workspace import workspace
-from tests.tiny import TINY
 
 
 @dataclass
 class Mortal:
-    """A stage whose worker is killed at the third shard, once. Each start leaves a file that names its node."""
+    """A stage whose worker is killed at the second shard, once. Each start leaves a file that names its node."""
 
     stage: object
     folder: Path
@@ -31,10 +31,13 @@ class Mortal:
 
         work, done = self.stage.start(), []
         (self.folder / f"started-{os.getpid()}").write_text(ray.get_runtime_context().get_node_id())
+        deadline = time.monotonic() + 30
+        while len(list(self.folder.glob("started-*"))) < 2 and time.monotonic() < deadline:
+            time.sleep(0.05)  # else a quick worker might finish before the other starts
 
         def mortal(shard):
             done.append(shard)
-            if len(done) == 3 and not (self.folder / "killed").exists():
+            if len(done) == 2 and not (self.folder / "killed").exists():
                 (self.folder / "killed").touch()
                 os.kill(os.getpid(), signal.SIGKILL)
             return work(shard)
@@ -66,6 +69,8 @@ def two_nodes():
 
 
 def test_a_run_on_two_nodes_equals_a_local_one_though_a_worker_is_killed(two_nodes, world, tmp_path, monkeypatch):
+    from tests.tiny import TINY  # it loads torch, and every worker imports this file
+
     def run(name, **engine):
         options = {"entities": world.entities, "settings": TINY, "epochs": 2, **engine}
         result = tailrex.run(world.kg, world.corpus, tmp_path / name, **options)
@@ -76,7 +81,7 @@ def test_a_run_on_two_nodes_equals_a_local_one_though_a_worker_is_killed(two_nod
         (notes := tmp_path / ("scoring" if stage.device else "scanning")).mkdir()
         return real(folder, Mortal(stage, notes), inputs)
 
-    monkeypatch.setattr(text, "BATCH_BYTES", 20_000)
+    monkeypatch.setattr(text, "BATCH_BYTES", 40_000)
     monkeypatch.setattr(scan, "PARTITION", 400)
     monkeypatch.setattr(cluster, "_on_ray", on_ray)
     assert run("ray", engine="ray", ray_address=two_nodes) == run("local")
