@@ -138,6 +138,10 @@ def test_a_refusal_names_its_cause(path, body, status, detail, app):
     assert detail in answer.json()["detail"]
 
 
+def test_broken_json_is_refused_with_its_place(app):
+    assert "not JSON at character 9" in post(app, "/extract", content='{"text": }', headers=JSON).json()["detail"]
+
+
 @pytest.mark.parametrize("limit", ["MAX_PREDICTIONS", "MAX_NAME_BYTES"])
 def test_too_large_an_answer_is_refused(limit, app, monkeypatch):
     monkeypatch.setattr(f"tailrex.server.app.{limit}", 1)

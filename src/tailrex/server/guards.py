@@ -27,8 +27,10 @@ def guard(app: FastAPI, max_bytes: int, hosts: Collection[str]) -> None:
     async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
         first = error.errors()[0]
         field = ".".join(map(str, first["loc"][1:]))
-        whole = not field or first["type"] == "json_invalid"
-        detail = f"{first['msg']}. {_NOT_JSON}" if whole else f"{field:.200}: {first['msg']}."
+        if first["type"] == "json_invalid":
+            detail = f"not JSON at character {field} ({first['ctx']['error']}). {_NOT_JSON}"
+        else:
+            detail = f"{field:.200}: {first['msg']}." if field else f"{first['msg']}. {_NOT_JSON}"
         return JSONResponse({"detail": detail}, 422)
 
 

@@ -8,12 +8,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from tailrex.corpus.discovery import discover
-from tailrex.corpus.ner import load_tagger, tag_documents
+from tailrex.corpus.discovery import Discoverer
 from tailrex.data import ragged
 from tailrex.data.bags import FACTS, Bags
-from tailrex.data.tables import TRIPLES, joined, positions
-from tailrex.facts.predictions import PAIR_COLUMNS
+from tailrex.data.tables import TRIPLES, joined
 from tailrex.formats.mentions import TAGGED_DOCUMENTS, Mention
 from tailrex.workflows.model import Model
 
@@ -24,16 +22,14 @@ class Apart:
     """`Model.extract` pools its texts: they share bags, and together decide which words are names. Inputs do not."""
 
     def __init__(self, model: Model, ner: str | None = None, ner_types: str | Collection[str] = ()) -> None:
-        self.model, self._ner_types = model, ner_types
-        self._tagger = None if ner is None else load_tagger(ner, str(model.device))
-        self._known = model.knowledge.known_triples()
+        self.model, self._tagging = model, (ner, ner_types, str(model.device))
+        self._discover = Discoverer(model.knowledge.entities, model.knowledge.known_triples())
 
     def candidates(self, texts: list[str], mentions: list[list[Mention]] | None = None) -> Bags:
         """One input, whose documents are numbered from 0."""
         spans = [[mention._asdict() for mention in each] for each in mentions or [[] for _ in texts]]
         table = pa.table([list(map(str, range(len(texts)))), texts, spans], schema=TAGGED_DOCUMENTS)
-        documents = tag_documents([table], self._tagger) if self._tagger else [table]
-        return discover(documents, self.model.knowledge.entities, self._known, ner_types=self._ner_types).candidates
+        return self._discover([table], *self._tagging).candidates
 
     def facts(self, inputs: Sequence[Bags], min_score: float) -> list[Rows]:
         """Every fact that each input states, best first. Those that the model was trained with are marked `known`."""
@@ -42,9 +38,9 @@ class Apart:
         documents = bags.documents.to_pylist()
         # With a sentence's number in place of its document, a fact's evidence leads back to its input.
         numbered = replace(bags, documents=pa.array(np.arange(len(documents))).cast(pa.string()))
-        facts = self.model.new_facts(numbered, TRIPLES.empty_table(), min_score).supported
+        facts = self.model.new_facts(numbered, TRIPLES.empty_table(), min_score, explain=False).supported
         found: list[Rows] = [[] for _ in inputs]
-        for fact in self._marked(facts.select([*PAIR_COLUMNS, "relation", "score", "text_score", "evidence"])):
+        for fact in self._marked(facts):
             found[owners[int(fact["evidence"][0]["document"])]].append(fact)
             for sentence in fact["evidence"]:
                 sentence["document"] = documents[int(sentence["document"])]
@@ -57,14 +53,9 @@ class Apart:
         return [rows[start:end] for start, end in pairwise(pairs * (len(rows) // max(pairs[-1], 1)))]
 
     def _marked(self, table: pa.Table) -> Rows:
-        knowledge = self.model.knowledge
-        heads, tails = knowledge.number_pairs(table).T
-        relations = positions(table["relation"], pa.array(knowledge.graph_relations))
-        known = knowledge.arrays["known"]
-        near = set(map(tuple, known[np.isin(known[:, 0], heads) & np.isin(known[:, 2], tails)].tolist()))
-        is_known = [fact in near for fact in zip(heads.tolist(), relations.tolist(), tails.tolist(), strict=True)]
-        for name, column in {"known": is_known, "head_is_new": heads == 0, "tail_is_new": tails == 0}.items():
-            table = table.append_column(name, pa.array(column, pa.bool_()))
+        known, is_new = self.model.knowledge.is_known(table), self.model.knowledge.number_pairs(table) == 0
+        for name, column in {"known": known, "head_is_new": is_new[:, 0], "tail_is_new": is_new[:, 1]}.items():
+            table = table.append_column(name, pa.array(column))
         return table.to_pylist()
 
 

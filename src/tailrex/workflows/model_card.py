@@ -52,7 +52,7 @@ it only as you would share those, and add its `license` to the front matter abov
 
 
 def model_card(preset: Preset, knowledge: Knowledge, record: dict[str, Any]) -> str:
-    rows = {name: knowledge.support.get(name, 0) for name in knowledge.relations[1:]}
+    rows = {name: knowledge.support.get(name, 0) for name in knowledge.predicted}
     aucs = [epoch["valid_auc"] for epoch in record.get("epochs", ()) if epoch["valid_auc"] is not None]
     summary = {
         "system": preset.description,

@@ -53,6 +53,7 @@ def write_model(path: PathArg, contents: Contents) -> None:
         "tree": knowledge.tree.paths,
         "types": knowledge.types,
         "graph_relations": knowledge.graph_relations,
+        "added": knowledge.added,
     }
     with new_folder(path, require_replaceable) as folder:
         write_json(folder / "labels.json", labels)
