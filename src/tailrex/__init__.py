@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from tailrex.errors import InputError
 
 if TYPE_CHECKING:
+    from tailrex.workflows.add_relation import add_relation
     from tailrex.workflows.align import align
     from tailrex.workflows.check import check
     from tailrex.workflows.compare import compare
@@ -13,16 +14,19 @@ if TYPE_CHECKING:
     from tailrex.workflows.datasets import datasets
     from tailrex.workflows.demo import demo
     from tailrex.workflows.evaluate import evaluate
+    from tailrex.workflows.export import export
     from tailrex.workflows.extract import extract
     from tailrex.workflows.load import load
     from tailrex.workflows.predict import predict
     from tailrex.workflows.run import run
+    from tailrex.workflows.serve import serve
     from tailrex.workflows.similar import similar
     from tailrex.workflows.train import train
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "InputError",
+    "add_relation",
     "align",
     "check",
     "compare",
@@ -30,11 +34,13 @@ __all__ = [
     "datasets",
     "demo",
     "evaluate",
+    "export",
     "extract",
     "load",
     "predict",
     "presets",
     "run",
+    "serve",
     "similar",
     "train",
 ]

@@ -9,7 +9,7 @@ import pytest
 
 from tailrex.cli import build_app
 from tailrex.corpus import text as text_module
-from tailrex.corpus.discovery import discover
+from tailrex.corpus.discovery import Discoverer
 from tailrex.errors import InputError
 from tailrex.formats.documents import read_documents
 from tests.corpus.tables import documents, entities, triples
@@ -43,7 +43,7 @@ def mentions(found):
 def scan(tmp_path):
     def scan(*records, **options):
         (tmp_path / "in.jsonl").write_text("".join(json.dumps(each) + "\n" for each in records))
-        return discover(read_documents(tmp_path / "in.jsonl", mentions=True), KNOWN, triples(), **options)
+        return Discoverer(KNOWN, triples())(read_documents(tmp_path / "in.jsonl", mentions=True), **options)
 
     return scan
 
@@ -110,7 +110,7 @@ def test_the_usual_shapes(scan, spans):
 def test_parquet(tmp_path):
     rows = [record("Zed saw Oslo.", ("Zed", "PER")), {"text": "Acme left Oslo.", "ents": None}]
     pq.write_table(pa.Table.from_pylist(rows), tmp_path / "in.parquet")
-    found = discover(read_documents(tmp_path / "in.parquet", mentions=True), KNOWN, triples())
+    found = Discoverer(KNOWN, triples())(read_documents(tmp_path / "in.parquet", mentions=True))
     assert {entity for entity, _ in mentions(found)} == {"new:Zed", "oslo", "acme"}
 
 
@@ -184,18 +184,18 @@ def classifier(tmp_path_factory):
 
 
 def test_a_hugging_face_model_tags_whole_words_beyond_its_window(classifier):
-    found = discover(documents("Ås grew. " * 250 + "Zed Quux left Oslo.", " "), KNOWN, triples(), classifier)
+    found = Discoverer(KNOWN, triples())(documents("Ås grew. " * 250 + "Zed Quux left Oslo.", " "), classifier)
     assert mentions(found) == {("new:Zed Quux", "Zed Quux"), ("oslo", "Oslo")}
 
 
 def test_a_tagger_that_cannot_be_used_is_named(transformer, tmp_path, monkeypatch):
     for name, cause in (("spacy:absent", "spacy download"), (tmp_path, "spacy:NAME"), (transformer, "not trained")):
         with pytest.raises(InputError, match=cause):
-            discover([], KNOWN, triples(), name)
+            Discoverer(KNOWN, triples())([], name)
     for name, extra in (("spacy:x", "spacy"), (tmp_path, "transformers")):
         monkeypatch.setitem(sys.modules, extra, None)
         with pytest.raises(InputError, match=rf"tailrex\[{extra}\]"):
-            discover([], KNOWN, triples(), name)
+            Discoverer(KNOWN, triples())([], name)
 
 
 def test_no_tagger_library_is_imported_unasked():

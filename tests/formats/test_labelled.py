@@ -191,7 +191,7 @@ def test_an_empty_file_has_the_usual_columns(write, content):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (gzip.compress(FILES["gds"].encode())[:-12], "cut short"),
+        (gzip.compress(FILES["gds"].encode(), mtime=0)[:-12], "cut short"),
         ("Just some prose.\n", "no known format"),
         (FILES["gds"].encode("utf-16"), "Save the file as UTF-8"),
         ("text ###END###\tr\ta\tb\tm.1\tm.2\n", "no row is left"),

@@ -38,7 +38,7 @@ def test_alignment_is_the_same_on_any_number_of_threads(world, tmp_path, monkeyp
 def test_partitions_give_the_facts_of_one_pass_in_memory(world, trained, monkeypatch):
     model, corpus = trained("fast", 30), [next(read_documents(world.corpus))[:40]]
     known = model.knowledge.known_triples()
-    whole = model.new_facts(discovery.discover(corpus, model.knowledge.entities, known).candidates, known, 0)
+    whole = model.new_facts(model.discoverer(corpus).candidates, known, 0)
     assert len(whole.supported) + len(whole.suggested) > 10 and whole.known
     monkeypatch.setattr(scan, "PARTITION", 40)
     with workspace() as space:
@@ -82,7 +82,7 @@ def test_a_very_frequent_pair_is_capped_evenly_and_counted(monkeypatch, caplog):
     monkeypatch.setattr(scan, "MAX_BAG", 3)
     corpus = documents(*(f"Al saw Bo on day {day}." for day in range(9)), "Al saw Cy.")
     with caplog.at_level(logging.INFO, "tailrex"):
-        bags = discovery.discover(corpus, entities("Al", "Bo", "Cy"), triples()).candidates
+        bags = discovery.Discoverer(entities("Al", "Bo", "Cy"), triples())(corpus).candidates
     assert bags.sizes.tolist() == [3, 1, 3, 1] and bags.documents.to_pylist() == ["d0", "d3", "d6", "d9"]
     assert "sentences not scored" in caplog.text and caplog.text.rstrip().endswith(": 6")
 
@@ -123,7 +123,6 @@ def test_a_discoverer_builds_its_matcher_once_and_remembers_no_text(monkeypatch)
     with ThreadPoolExecutor(4) as pool:
         found = list(pool.map(lambda each: find(documents(each)), [person, water] * 10))
     assert [pairs(each.candidates) for each in found] == [[("Ann Brook", "Oslo"), ("Oslo", "Ann Brook")], []] * 10
-    assert found[0].known == triples(("Oslo", "r", "Cy"))
 
 
 def test_what_is_kept_comes_back_mapped_and_writable(materials, tmp_path):

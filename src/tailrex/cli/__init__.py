@@ -16,6 +16,9 @@ COMMANDS = (
     "predict",
     "evaluate",
     "extract",
+    "add_relation",
+    "export",
+    "serve",
     "check",
     "convert",
     "presets",
@@ -33,7 +36,7 @@ def build_app() -> typer.Typer:
         context_settings={"color": False},  # escape codes in a user's text must not reach the terminal
     )
     for name in COMMANDS:
-        app.command(name)(importlib.import_module(f"tailrex.cli.{name}").command)
+        app.command(name.replace("_", "-"))(importlib.import_module(f"tailrex.cli.{name}").command)
     return app
 
 

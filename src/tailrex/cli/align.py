@@ -1,7 +1,6 @@
 import typer
 
-from tailrex.cli.engines import Engine, RayAddress
-from tailrex.cli.options import Corpus, Entities, Kg, OutFolder, Seed
+from tailrex.cli.options import Corpus, Engine, Entities, Kg, OutFolder, RayAddress, Seed
 
 
 def command(

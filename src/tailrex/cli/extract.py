@@ -3,8 +3,18 @@ from typing import Annotated
 
 import typer
 
-from tailrex.cli.engines import Engine, RayAddress
-from tailrex.cli.options import Corpus, Device, Entities, ModelFolder, OptionalKg, OutFile
+from tailrex.cli.options import (
+    Corpus,
+    Device,
+    Engine,
+    Entities,
+    Feedback,
+    ModelFolder,
+    OptionalKg,
+    OutFile,
+    Precision,
+    RayAddress,
+)
 
 Suggested = Annotated[Path | None, typer.Option("--suggested", help="Also write likely facts that no sentence states.")]
 Ner = Annotated[
@@ -29,6 +39,8 @@ def command(
     device: Device = "auto",
     engine: Engine = "local",
     ray_address: RayAddress = None,
+    precision: Precision = None,
+    feedback: Feedback = None,
 ) -> None:
     """Find new facts in raw text with a trained model, best first, each with its evidence."""
     arguments = dict(locals())
@@ -39,4 +51,4 @@ def command(
     typer.echo(f"{len(facts.supported):,} new facts with evidence: {locate(out)}")
     others = locate(suggested) if suggested else "left out; see --suggested"
     typer.echo(f"{len(facts.suggested):,} more that no sentence states: {others}")
-    typer.echo(f"{facts.known:,} left out as already known")
+    typer.echo(f"{facts.known:,} left out as already known, or rejected")

@@ -21,7 +21,7 @@ Relations = Annotated[
 ]
 OutFolder = Annotated[Path, Option("--out", help="The folder to write.")]
 OutFile = Annotated[Path, Option("--out", help="The file to write.")]
-ModelFolder = Annotated[Path, Argument(metavar="MODEL", help="A folder written by train or run.")]
+ModelFolder = Annotated[str, Argument(metavar="MODEL", help="A folder written by train or run, or a Hub name.")]
 LabelledFile = Annotated[Path, Argument(metavar="FILE", help="Sentences with marked pairs, such as OpenNRE JSONL.")]
 Seed = Annotated[int, Option("--seed", min=0, max=2**32 - 1, help="Seeds every random choice.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
@@ -41,6 +41,15 @@ Settings = Annotated[list[str] | None, Option("--set", metavar="NAME=VALUE", hel
 Encoder = Annotated[str | None, Option("--encoder", help="For accurate: a Hugging Face encoder, by name or folder.")]
 Epochs = Annotated[int | None, Option("--epochs", min=1, help="Train exactly this many epochs.")]
 Device = Annotated[str, Option("--device", metavar="auto|cpu|cuda", help="Where the network runs.")]
+Engine = Annotated[str, Option("--engine", metavar="local|ray", help="What works through the corpus's shards.")]
+RayAddress = Annotated[
+    str | None, Option("--ray-address", metavar="ADDRESS", help="A running Ray cluster. Else Ray starts locally.")
+]
+Feedback = Annotated[Path | None, Option("--feedback", help="Decisions on facts, as the report saves them.")]
+Precision = Annotated[
+    float | None, Option("--precision", help="List only as many facts as reach this precision, such as 0.9.")
+]
+TensorBoard = Annotated[Path | None, Option("--tensorboard", help="A folder for live training curves.")]
 Protocol = Annotated[str, Option("--protocol", metavar="default|papers", help="How facts and ties are counted.")]
 RelationOrder = Annotated[Path | None, Option("--relation-order", help="For papers: the benchmark's relation map.")]
 TailLists = Annotated[

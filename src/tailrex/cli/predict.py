@@ -2,13 +2,20 @@ from typing import Annotated
 
 import typer
 
-from tailrex.cli.options import Device, LabelledFile, ModelFolder, OutFile
+from tailrex.cli.options import Device, LabelledFile, ModelFolder, OutFile, Precision
 
 TopK = Annotated[int, typer.Option("--top-k", min=0, help="Relations to keep for each pair; 0 keeps all.")]
 
 
-def command(model: ModelFolder, file: LabelledFile, out: OutFile, top_k: TopK = 10, device: Device = "auto") -> None:
+def command(
+    model: ModelFolder,
+    file: LabelledFile,
+    out: OutFile,
+    top_k: TopK = 10,
+    device: Device = "auto",
+    precision: Precision = None,
+) -> None:
     """Score marked pairs, and write each one's best relations as JSON lines. Labels in FILE are ignored."""
     from tailrex.workflows.predict import predict
 
-    predict(model, file, out, top_k, device)
+    predict(model, file, out, top_k, device, precision=precision)

@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING
 import typer
 
 from tailrex.cli import options
-from tailrex.cli.engines import Engine, RayAddress
 
 if TYPE_CHECKING:
     from tailrex.workflows.run import Run
@@ -23,8 +22,11 @@ def command(
     epochs: options.Epochs = None,
     seed: options.Seed = 0,
     device: options.Device = "auto",
-    engine: Engine = "local",
-    ray_address: RayAddress = None,
+    engine: options.Engine = "local",
+    ray_address: options.RayAddress = None,
+    precision: options.Precision = None,
+    feedback: options.Feedback = None,
+    tensorboard: options.TensorBoard = None,
 ) -> None:
     """Find new facts for a knowledge graph in raw text: align, train, evaluate and extract."""
     arguments = dict(locals())

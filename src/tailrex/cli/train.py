@@ -1,11 +1,12 @@
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from tailrex.cli import options
 
-TensorBoard = Annotated[Path | None, typer.Option("--tensorboard", help="A folder for live training curves.")]
+NegativeShare = Annotated[
+    float, typer.Option("--negative-share", help="The share of unlinked pairs that were drawn as NA, for --precision.")
+]
 
 
 def command(
@@ -26,7 +27,9 @@ def command(
     valid_share: options.ValidShare = 0.1,
     seed: options.Seed = 0,
     device: options.Device = "auto",
-    tensorboard: TensorBoard = None,
+    negative_share: NegativeShare = 1.0,
+    feedback: options.Feedback = None,
+    tensorboard: options.TensorBoard = None,
 ) -> None:
     """Train a model on labelled sentences."""
     arguments = dict(locals())

@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -14,9 +13,7 @@ from tailrex.corpus.resolve import links_of
 from tailrex.corpus.scan import MAX_BAG, Grouping, Scan, ordinary_words, shard_documents
 from tailrex.corpus.scanner import Scanner
 from tailrex.corpus.tags import Tags
-from tailrex.data import ragged
 from tailrex.data.bags import Bags
-from tailrex.data.tables import positions
 from tailrex.progress import log
 from tailrex.shards.workspace import Workspace
 
@@ -25,8 +22,6 @@ class Discovery(NamedTuple):
     candidates: Bags
     new: pa.Array | None
     """The ids of the entities that only a tagger gave, or None if there was no tagger."""
-    known: pa.Table
-    """The few known `TRIPLES` that could be among the candidates' facts."""
 
     def marked(self, facts: pa.Table) -> pa.Table:
         return mark_new(facts, self.new)
@@ -36,11 +31,9 @@ class Discoverer:
     """Finds pairs in a few texts, in memory. It builds the name matcher once, and threads may share it."""
 
     def __init__(self, entities: pa.Table, known: pa.Table) -> None:
-        self._entities, self._known = entities.combine_chunks(), known.combine_chunks()
+        self._entities = entities.combine_chunks()
         self._names = Names(self._entities)
         self._links = links_of(self._names, self._entities, known)
-        head = positions(known["head"], entities["id"]) + 1  # 0 for an unlisted one, which a tagger may yet give
-        self._by_head = np.argsort(head), ragged.offsets_of(np.bincount(head, minlength=len(entities) + 1))
         self._space, self._tagger = Workspace(), lru_cache(1)(load_tagger)
 
     def __call__(
@@ -60,22 +53,7 @@ class Discoverer:
             grouping.add(scanner(shard))
         scan = grouping.finish()
         log_limits(scan, tags)
-        heads = np.flatnonzero(np.append(tagging is not None, scan.mentions[: len(self._entities)] > 0))
-        order, offsets = self._by_head
-        known = self._known.take(order[ragged.select(offsets, heads)[0]])
-        return Discovery(scan.candidates(), new_entities(scan, tags), known)
-
-
-def discover(
-    documents: Iterable[pa.Table],
-    entities: pa.Table,
-    triples: pa.Table,
-    ner: str | None = None,
-    ner_types: str | Collection[str] = (),
-    device: str = "cpu",
-) -> Discovery:
-    """One call of a `Discoverer`."""
-    return Discoverer(entities, triples)(documents, ner, ner_types, device)
+        return Discovery(scan.candidates(), new_entities(scan, tags))
 
 
 def log_limits(scan: Scan, tags: Tags | None = None) -> None:

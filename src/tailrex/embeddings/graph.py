@@ -33,6 +33,9 @@ class Graph:
     def paths(self, pairs: Array) -> tuple[Array, Array, Array]:
         return kernel.paths(self._starts, self._edges, pairs, self.labels)
 
+    def votes(self, peers: Array, pairs: Array, relations: int) -> Array:
+        return kernel.votes(self._starts, self._edges, peers, pairs, relations)
+
 
 def mine_rules(graph: Graph, relations: int, seed: int) -> tuple[Array, Array]:
     """Sorted rules [N, 2] of a kind of path and a relation, and the share of such paths that the relation closes."""

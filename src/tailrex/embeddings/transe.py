@@ -10,7 +10,7 @@ from tailrex.kernels.transe import train_triples
 from tailrex.progress import track
 
 MARGIN = 2.0
-RATE = 0.005
+RATE = 0.02
 
 
 def transe(triples: Array, entities: int, relations: int, size: int, epochs: int, seed: int) -> Array:

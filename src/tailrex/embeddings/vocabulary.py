@@ -35,12 +35,7 @@ class Tokens:
 
     @classmethod
     def of(cls, texts: pa.Array) -> "Tokens":
-        texts = texts.cast(pa.large_string())
-        _, offsets, data = texts.buffers()
-        offsets = np.frombuffer(offsets or bytes(8), np.int64)[texts.offset : texts.offset + len(texts) + 1]
-        data = np.frombuffer(data or b"", np.uint8)
-        offsets.flags.writeable = data.flags.writeable = False  # one signature, so one compilation
-        return cls(texts, *kernel.split(data, offsets, *_character_tables()))
+        return cls(texts, *kernel.split(*_bytes_of(texts), *_character_tables()))
 
     def surfaces(self, tokens: Array) -> list[str]:
         """The given tokens as written."""
@@ -72,6 +67,26 @@ class Vocabulary:
     def ids(self, tokens: Tokens) -> Array:
         found = kernel.look_up(*self._table, tokens.hashes)
         return np.where(found >= 0, found + RESERVED, tokens.shapes + UNKNOWN).astype(np.int32, copy=False)
+
+
+class Index:
+    """Numbers distinct strings from 1, and any other 0. A query takes no longer for there being many."""
+
+    def __init__(self, strings: pa.Array) -> None:
+        self._table = kernel.hash_table(kernel.hash_whole(*_bytes_of(strings)))
+
+    def numbers(self, strings: pa.Array) -> Array:
+        return kernel.look_up(*self._table, kernel.hash_whole(*_bytes_of(strings))).astype(np.int64) + 1
+
+
+def _bytes_of(texts: pa.Array) -> tuple[Array, Array]:
+    """The UTF-8 of all, and each one's offset."""
+    _, offsets, data = texts.buffers()
+    width = np.int64 if texts.type == pa.large_string() else np.int32
+    offsets = np.frombuffer(offsets or bytes(8), width)[texts.offset : texts.offset + len(texts) + 1].astype(np.int64)
+    data = np.frombuffer(data or b"", np.uint8)
+    data.flags.writeable = False  # one signature, so one compilation
+    return data, offsets
 
 
 @cache

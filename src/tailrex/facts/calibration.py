@@ -10,10 +10,10 @@ COMMON_SPREAD, OWN_SPREAD = 1.5, 0.4
 _ROUNDS = 10
 
 
-def fit_shifts(scores: Array, fact_relations: Array) -> Array:
+def fit_shifts(scores: Array, fact_relations: Array, weights: Array | None = None) -> Array:
     """[relations]: the most probable shifts given the facts. A relation with few of them stays near the common one."""
     logits = logit(scores.clip(1e-9, 1 - 1e-6))
-    facts = np.bincount(fact_relations[fact_relations >= 0], minlength=scores.shape[1])
+    facts = np.bincount(fact_relations, weights, minlength=scores.shape[1])
     common, own = 0.0, np.zeros(scores.shape[1])
     for _ in range(_ROUNDS):  # Newton's method, in bounded steps
         expected = expit(logits + (common + own).astype(np.float32))

@@ -8,6 +8,7 @@ import torch
 from torch import nn
 
 from tailrex.errors import InputError
+from tailrex.facts.precision import thresholds, validated
 from tailrex.facts.scoring import score_with_evidence
 from tailrex.training.dataset import Dataset
 
@@ -15,15 +16,18 @@ PAIR_COLUMNS = ["head", "tail", "head_name", "tail_name"]
 _ROWS_AT_ONCE = 2**18
 
 
-def predictions(network: nn.Module, data: Dataset, top_k: int) -> Iterator[pa.Table]:
+def predictions(network: nn.Module, data: Dataset, top_k: int, precision: float | None = None) -> Iterator[pa.Table]:
     """At least one table. Pairs keep their order, and each one's relations come best first."""
     if top_k < 0:
         raise InputError(f"top_k is {top_k}", "Give the number of relations to keep for each pair, or 0 for all.")
-    names = pa.array(data.relations[1:])
+    names = pa.array(data.knowledge.predicted)
+    needed = (
+        None if precision is None else thresholds(precision, len(names), validated(data.knowledge, supported=False))
+    )
     kept = min(top_k or len(names), len(names))
     relations = np.empty((len(data), kept), np.int32)
     scores, text_scores = np.empty((2, len(data), kept), np.float32)
-    for batch, pair, _, text in score_with_evidence(network, data):
+    for batch, pair, _, text, _ in score_with_evidence(network, data):
         values, best = torch.from_numpy(pair).topk(kept)
         relations[batch.pairs], scores[batch.pairs] = best, values
         text_scores[batch.pairs] = np.take_along_axis(text, best.numpy(), axis=1)
@@ -34,4 +38,5 @@ def predictions(network: nn.Module, data: Dataset, top_k: int) -> Iterator[pa.Ta
             "score": scores[rows].ravel(),
             "text_score": text_scores[rows].ravel(),
         }
-        yield pa.table(dict(zip(PAIR_COLUMNS, pairs.columns, strict=True)) | columns)
+        table = pa.table(dict(zip(PAIR_COLUMNS, pairs.columns, strict=True)) | columns)
+        yield table if needed is None else table.filter((scores[rows] >= needed[relations[rows]]).ravel())

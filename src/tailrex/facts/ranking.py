@@ -9,9 +9,11 @@ from torch import nn
 
 from tailrex.data import ragged
 from tailrex.data.bags import Bags
+from tailrex.data.matching import is_among
 from tailrex.data.ragged import Array
 from tailrex.data.tables import TRIPLES
 from tailrex.errors import InputError
+from tailrex.facts.explanation import explanations
 from tailrex.facts.predictions import PAIR_COLUMNS
 from tailrex.facts.scoring import SUPPORTED, Scored, score_with_evidence
 from tailrex.training.dataset import Dataset
@@ -20,6 +22,7 @@ MIN_SCORE = 0.1
 SUGGESTED = 0.5
 """The score that a fact needs to be suggested without support from the text."""
 EVIDENCE_SENTENCES = 3
+_FEW_ROWS = 20
 
 
 class Facts(NamedTuple):
@@ -28,7 +31,7 @@ class Facts(NamedTuple):
     suggested: pa.Table
     """Likely facts that no sentence states. Their evidence is only the closest that the text comes."""
     known: int
-    """How many were left out as already known."""
+    """How many were left out as already known, or rejected."""
 
 
 class _Found(NamedTuple):
@@ -42,18 +45,32 @@ class _Found(NamedTuple):
     sentence_score: Array
 
 
-def new_facts(network: nn.Module, data: Dataset, known: pa.Table, min_score: float = MIN_SCORE) -> Facts:
-    """Score every pair of `data`, and leave out the `known` triples."""
+def new_facts(
+    network: nn.Module, data: Dataset, known: pa.Table | None, min_score: float = MIN_SCORE, explain: bool = True
+) -> Facts:
+    """Score every pair of `data`. Leave out rejected facts, and the `known` triples: by default, the model's own."""
     if not 0 <= min_score <= 1:
         raise InputError(f"min_score is {min_score}", "Give a probability, from 0 to 1.")
     nothing = _Found(*(np.zeros(0, np.float32 if "score" in field else np.int64) for field in _Found._fields))
     parts = [nothing, *(_find(scored, min_score) for scored in score_with_evidence(network, data))]
-    table = _table(_Found(*map(np.concatenate, zip(*parts, strict=True))), data.bags, data.relations[1:])
-    keys = table.select(TRIPLES.names).append_column("row", pa.array(np.arange(len(table))))
-    new = table.take(keys.join(known, TRIPLES.names, join_type="left anti")["row"])
+    found, knowledge = _Found(*map(np.concatenate, zip(*parts, strict=True))), data.knowledge
+    table = _table(found, data.bags, knowledge.predicted)
+    is_new = ~(knowledge.is_known(table) if known is None else is_among(table, known))
+    rows = np.flatnonzero(is_new & (knowledge.decisions_on(table) >= 0))
+    pairs, relations = found.pair[rows], found.relation[rows]
+    new = table.take(rows)
+    if explain:
+        support = np.array([knowledge.support.get(name, 0) for name in knowledge.predicted])
+        new = new.append_column("explanation", explanations(network, data, pairs, relations))
+        new = new.append_column("priority", _rounded(priority(found.score[rows], support[relations])))
     new = new.sort_by([("score", "descending"), *((name, "ascending") for name in TRIPLES.names)])
     supported = pc.field("text_score") >= SUPPORTED
     return Facts(new.filter(supported), new.filter(~supported), len(table) - len(new))
+
+
+def priority(scores: Array, support: Array) -> Array:
+    """What a decision would teach: most where the model is unsure, and the relation has few training rows."""
+    return (scores * (1 - scores) / (support + _FEW_ROWS)).astype(np.float32)
 
 
 def _find(scored: Scored, min_score: float) -> _Found:

@@ -24,7 +24,7 @@ def write_json_lines(tables: Iterable[pa.Table], path: PathArg) -> None:
 
 def _as_json(column: pa.Array) -> pa.Array:
     if pa.types.is_floating(column.type):
-        return column.cast(pa.string())
+        return column.cast(pa.string()).fill_null("null")
     if pa.types.is_string(column.type):  # ids and names repeat, so each is escaped once
         coded = column.dictionary_encode(null_encoding="encode")
         return pa.array(map(_encode, coded.dictionary.to_pylist()), pa.string()).take(coded.indices)

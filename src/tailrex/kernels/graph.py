@@ -82,3 +82,43 @@ def apply_rules(
                 best[implied[entry]] = max(best[implied[entry]], confidence[entry])
                 summed[implied[entry]] += confidence[entry] * counts[path]
     return result
+
+
+@njit(cache=True, nogil=True)
+def votes(starts: Array, edges: Array, peers: Array, pairs: Array, relations: int) -> Array:
+    """[2, B, relations - 1]: on a log scale, the weight of each end's peers that hold a relation with the other end.
+
+    `peers` [entities, K, 2] are entities in rising order, with weights in 65,536ths. Entity 0 fills a row up.
+    """
+    result = np.zeros((2, len(pairs), relations - 1), np.float32)
+    for row in range(len(pairs)):
+        for side in range(2):
+            other, shares = pairs[row, 1 - side], result[side, row]
+            edge, end = starts[other], starts[other + 1]
+            for peer, weight in peers[pairs[row, side]]:
+                edge = _first_at_least(edges, edge, end, peer)
+                while edge < end and edges[edge, 0] == peer:
+                    relation, backwards = divmod(edges[edge, 1], 2)
+                    if backwards != side and relation < relations:
+                        shares[relation - 1] += weight
+                    edge += 1
+            for relation in range(relations - 1):
+                if shares[relation]:
+                    shares[relation] = np.log1p(shares[relation] / 650) / 2
+    return result
+
+
+@njit(cache=True, nogil=True)
+def strongest(starts: Array, columns: Array, values: Array, first_row: int, kept: int) -> Array:
+    """[rows, kept, 2]: as `peers` above, from the largest values off the diagonal in some rows of a sparse matrix."""
+    result = np.zeros((len(starts) - 1, kept, 2), np.int32)
+    for row in range(len(result)):
+        best, chosen, weakest = np.zeros(kept), np.zeros(kept, np.int64), 0
+        for entry in range(starts[row], starts[row + 1]):
+            if values[entry] > best[weakest] and columns[entry] != first_row + row:
+                best[weakest], chosen[weakest] = values[entry], columns[entry]
+                weakest = int(best.argmin())
+        scale = 65536 / max(best.sum(), 1e-30)
+        for place, slot in enumerate(np.argsort(chosen)):
+            result[row, place, 0], result[row, place, 1] = chosen[slot], best[slot] * scale
+    return result

@@ -10,6 +10,7 @@ SPACE, ALONE, LETTER, CAPITAL, DIGIT = range(5)
 
 PLANE = 0x10000
 EMPTY = np.uint64(0)
+_FNV_START, _FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)  # 64-bit FNV-1a
 
 
 @njit(cache=True, nogil=True)
@@ -39,15 +40,27 @@ def split(data: Array, offsets: Array, kinds: Array, lower: Array) -> tuple[Arra
             kind = kinds[point] if point < PLANE else ALONE
             if kind != SPACE:
                 if kind == ALONE or not in_word:
-                    state = np.uint64(0xCBF29CE484222325)  # 64-bit FNV-1a
+                    state = _FNV_START
                     spans[count, 0], shapes[count] = place, kind
                     count += 1
-                state = (state ^ np.uint64(lower[point] if point < PLANE else point)) * np.uint64(0x100000001B3)
+                state = (state ^ np.uint64(lower[point] if point < PLANE else point)) * _FNV_PRIME
                 hashes[count - 1], spans[count - 1, 1] = state, place + 1
             in_word = kind >= LETTER
             place += 1
         starts[text + 1] = count
     return hashes[:count], spans[:count], shapes[:count], starts
+
+
+@njit(cache=True, nogil=True)
+def hash_whole(data: Array, offsets: Array) -> Array:
+    """A hash of each text's bytes as they are."""
+    hashes = np.empty(len(offsets) - 1, np.uint64)
+    for text in range(len(hashes)):
+        state = _FNV_START
+        for byte in data[offsets[text] : offsets[text + 1]]:
+            state = (state ^ np.uint64(byte)) * _FNV_PRIME
+        hashes[text] = state
+    return hashes
 
 
 @njit(cache=True, inline="always")

@@ -25,7 +25,7 @@ def pack(
     packed = np.empty(np.minimum(lengths, max_length).sum() + 2 * len(sentence), np.int32)
     offsets = np.zeros(len(sentence) + 1, np.int64)
     anchors = np.empty((len(sentence), 2), np.int32)
-    masked = np.empty(lengths.max() if len(sentence) else 0, np.int32)
+    masked = np.empty(lengths.max() if len(sentence) else 0, words.dtype)
     for row, text in enumerate(sentence):
         tokens = words[starts[text] : starts[text + 1]]
         swapped = int(marks[row, 2] < marks[row, 0])

@@ -4,9 +4,9 @@ Letters, here and in every module of `nn`: B bags, S sentences, T tokens, R rela
 of a sentence vector, K levels of the relation tree.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -82,6 +82,17 @@ class Batch:
         """[S]: the bag of each sentence."""
         return self.tensor(ragged.owners(self.offsets))
 
+    @cached_property
+    def strangers(self) -> "Batch":
+        """The same sentences, about entities of which nothing is known."""
+        untyped = Rows(np.zeros(2 * len(self), np.int64), np.arange(2 * len(self) + 1))
+        return replace(self, entities=0 * self.entities, types=untyped)
+
+    @cached_property
+    def memo(self) -> dict[object, Any]:
+        """For results that the members of a committee have in common."""
+        return {}
+
     def tensor(self, array: Array) -> Tensor:
         return torch.from_numpy(array).to(self.device)
 
@@ -117,4 +128,10 @@ class Scores(NamedTuple):
     pair: Tensor
     """[B, R - 1], from everything that the model knows."""
     sentence: Tensor | None
-    """[S, R - 1], from each sentence alone. None unless evidence was asked for."""
+    """[S, R - 1], from each sentence alone. None unless evidence was asked for, like the fields below."""
+    text: Tensor | None = None
+    """[B, R - 1], from the pair's sentences together, if the readout has such a figure."""
+    pair_features: Tensor | None = None
+    """[B, n]: what `pair` is computed from, if the readout can take further relations."""
+    sentence_features: Tensor | None = None
+    """[S, n]: the same for `sentence`."""

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from scipy import sparse
 from torch import Tensor, nn
 from torch.nn import functional
 
 from tailrex.data import ragged
 from tailrex.embeddings.graph import Graph
 from tailrex.embeddings.knowledge import Knowledge
+from tailrex.embeddings.peers import together
 from tailrex.kernels.graph import apply_rules
 from tailrex.kernels.windows import renumber
 from tailrex.nn.batch import Batch
@@ -28,6 +28,8 @@ class Clues(NamedTuple):
 class Clue(nn.Module, ABC):
     """Values are scaled to be of the order of 1."""
 
+    source: str
+    """The input that it comes from, as an explanation names it."""
     size = 0
     """The total width of the vectors."""
     channels = 0
@@ -35,8 +37,16 @@ class Clue(nn.Module, ABC):
     @abstractmethod
     def forward(self, batch: Batch) -> Clues: ...
 
+    def once(self, batch: Batch) -> Clues:
+        """The members of a committee share each clue that has no weights, and so its result."""
+        if self.training or self not in batch.memo:
+            batch.memo[self] = self(batch)
+        return batch.memo[self]
+
 
 class Types(Clue):
+    source = "types"
+
     def __init__(self, knowledge: Knowledge, type_size: int) -> None:
         super().__init__()
         self.types = TypeFeatures(len(knowledge.types) + 1, type_size)
@@ -49,6 +59,8 @@ class Types(Clue):
 class EntityVectors(Clue):
     """Both entities' LINE vectors, and their product."""
 
+    source = "corpus"
+
     def __init__(self, knowledge: Knowledge) -> None:
         super().__init__()
         vectors = knowledge.arrays["entity_vectors"]
@@ -60,7 +72,7 @@ class EntityVectors(Clue):
 
 
 class NearestPrototypes(Clue):
-    channels = 1
+    source, channels = "corpus", 1
 
     def __init__(self, knowledge: Knowledge) -> None:
         super().__init__()
@@ -73,28 +85,27 @@ class NearestPrototypes(Clue):
 class Frequencies(Clue):
     """How often the two occur together, against how often and with how many others each occurs."""
 
-    size, channels = 7, 2
+    source, size, channels = "corpus", 7, 2
 
     def __init__(self, knowledge: Knowledge) -> None:
         super().__init__()
-        head, tail, count = knowledge.arrays["cooccurrence"].T
-        counts = sparse.csr_array((count, (head, tail)), (len(knowledge.entities) + 1,) * 2)
-        self.counts, self.relations = (counts + counts.T).tocsr(), len(knowledge.relations) - 1
+        self.counts = together(knowledge.arrays["cooccurrence"], len(knowledge.entities) + 1)
+        self.relations = len(knowledge.relations) - 1
         self.entities = np.log1p(np.stack([self.counts.sum(axis=1), np.diff(self.counts.indptr)], axis=1))
         self.entities -= self.entities[knowledge.arrays["pairs"]].mean(axis=(0, 1))
 
     def forward(self, batch: Batch) -> Clues:
         # New text can pair entities that the counts never saw together.
-        together = np.log(np.maximum(self.counts[*batch.entities.T], np.diff(batch.offsets)))[:, None]
+        joint = np.log(np.maximum(self.counts[*batch.entities.T], np.diff(batch.offsets)))[:, None]
         ends = self.entities[batch.entities]
-        values = batch.tensor(np.hstack([together - ends[:, :, 0], together, *ends.swapaxes(0, 1)]).astype(np.float32))
+        values = batch.tensor(np.hstack([joint - ends[:, :, 0], joint, *ends.swapaxes(0, 1)]).astype(np.float32))
         return Clues([values], [values[:, side, None].expand(-1, self.relations) / 2 for side in range(2)])
 
 
 class Profiles(Clue):
     """The log count of each entity's facts, by relation and direction."""
 
-    channels = 4
+    source, channels = "graph", 4
 
     def __init__(self, graph: Graph, relations: int) -> None:
         super().__init__()
@@ -111,7 +122,7 @@ class Profiles(Clue):
 class Paths(Clue):
     """The two-edge paths between the pair: a learned vector for each kind, and the confidence of the mined rules."""
 
-    size, channels = 64, 2
+    source, size, channels = "graph", 64, 2
 
     def __init__(self, graph: Graph, knowledge: Knowledge) -> None:
         super().__init__()
@@ -123,6 +134,13 @@ class Paths(Clue):
         nn.init.normal_(self.vectors.weight, std=0.1)
 
     def forward(self, batch: Batch) -> Clues:
+        if self.graph not in batch.memo:
+            batch.memo[self.graph] = self._walk(batch)
+        distinct, local, starts, weights, channels = batch.memo[self.graph]
+        vector = functional.embedding_bag(local, self.vectors(distinct), starts, mode="sum", per_sample_weights=weights)
+        return Clues([vector], channels)
+
+    def _walk(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor, Tensor, list[Tensor]]:
         kinds, counts, offsets = self.graph.paths(batch.entities)
         index = np.searchsorted(self.kinds, kinds).clip(max=len(self.kinds) - 1)
         has_rule = self.kinds[index] == kinds
@@ -132,20 +150,33 @@ class Paths(Clue):
         )
         weights = (np.log1p(counts) / np.sqrt(np.diff(offsets))[ragged.owners(offsets)]).astype(np.float32)
         distinct, local = map(batch.tensor, renumber(index, len(self.kinds)))
-        vector = functional.embedding_bag(
-            local.long(),
-            self.vectors(distinct),
-            batch.tensor(offsets[:-1]),
-            mode="sum",
-            per_sample_weights=batch.tensor(weights),
-        )
-        return Clues([vector], list((1000 * batch.tensor(confidence)[:, :, 1:]).log1p() / 2))
+        channels = list((1000 * batch.tensor(confidence)[:, :, 1:]).log1p_().div_(2))
+        return distinct, local.long(), batch.tensor(offsets[:-1]), batch.tensor(weights), channels
+
+
+class Peers(Clue):
+    """The share of the head's peers that have each relation with the tail, and the same from the other end.
+
+    An entity's peers have the same neighbours in the graph, or are those that it occurs with most.
+    """
+
+    source = "graph"
+
+    def __init__(self, graph: Graph, knowledge: Knowledge) -> None:
+        super().__init__()
+        self.graph, self.relations = graph, len(knowledge.relations)
+        self.peers = [knowledge.arrays[name] for name in ("graph_peers", "corpus_peers") if name in knowledge.arrays]
+        self.channels = 2 * len(self.peers)
+
+    def forward(self, batch: Batch) -> Clues:
+        votes = [batch.tensor(self.graph.votes(peers, batch.entities, self.relations)) for peers in self.peers]
+        return Clues([], [side for both in votes for side in both])
 
 
 class Translations(Clue):
     """TransE's distance for each relation, or 0 where it has no vector for an entity or the relation."""
 
-    channels = 1
+    source, channels = "graph", 1
 
     def __init__(self, knowledge: Knowledge) -> None:
         super().__init__()

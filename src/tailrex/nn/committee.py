@@ -1,8 +1,10 @@
 """Several networks that each trained on a different share of the unrelated pairs."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from tailrex.data.folds import Folds
 from tailrex.nn.batch import Batch, Scores
@@ -20,8 +22,26 @@ class Committee(nn.Module):
         self.members, self.dealt = nn.ModuleList(members), dealt
 
     def forward(self, batch: Batch, evidence: bool = False) -> Scores:
+        pair, sentence, text, *features = zip(*(member(batch, evidence) for member in self.members), strict=True)
+        weights = self._weights(batch)
+        if not evidence:
+            return Scores(_mixed(pair, weights), None)
+        pooled = None if text[0] is None else _mixed(text, weights)
+        side_by_side = (torch.cat(parts, dim=1) for parts in features)
+        return Scores(_mixed(pair, weights), _mixed(sentence, weights[:, batch.bag]), pooled, *side_by_side)
+
+    def influences(self, batch: Batch) -> dict[str, Tensor]:
+        each, weights = [member.influences(batch) for member in self.members], self._weights(batch)  # type: ignore[operator]
+        return {source: _mixed([found[source] for found in each], weights) for source in each[0]}
+
+    def _weights(self, batch: Batch) -> Tensor:
+        """[members, B, 1]."""
         unseen = self.dealt.of(batch.entities) != np.arange(len(self.members))[:, None]
-        weights = batch.tensor((unseen / unseen.sum(axis=0)).astype(np.float32))[:, :, None]
-        pair, sentence = zip(*(member(batch, evidence) for member in self.members), strict=True)
-        by_sentence = (torch.stack(sentence) * weights[:, batch.bag]).sum(0) if evidence else None
-        return Scores((torch.stack(pair) * weights).sum(0), by_sentence)
+        return batch.tensor((unseen / unseen.sum(axis=0)).astype(np.float32))[:, :, None]
+
+
+def _mixed(values: Sequence[Tensor], weights: Tensor) -> Tensor:
+    total = values[0] * weights[0]
+    for value, weight in zip(values[1:], weights[1:], strict=True):
+        total.addcmul_(value, weight)
+    return total

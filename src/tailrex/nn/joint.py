@@ -1,8 +1,7 @@
 """The readout of our own presets: one bag per pair, a sigmoid per relation, and weights that relations share."""
 
-import re
-from collections import Counter
 from dataclasses import replace
+from typing import NamedTuple, cast
 
 import numpy as np
 import torch
@@ -10,47 +9,34 @@ from torch import Tensor, nn
 
 from tailrex.embeddings.knowledge import Knowledge
 from tailrex.nn.batch import Batch, Scores
-from tailrex.nn.clues import Clue
+from tailrex.nn.clues import Clue, Clues
 from tailrex.nn.dropout import Dropout
-from tailrex.nn.linear import Linear, linear
+from tailrex.nn.linear import Linear
+from tailrex.nn.relations import RelationLayer, facts_per_relation
 
 _SHARED_UNITS = 16
 _FEW_FACTS = 5
+_SHORTCUT = 0.3
+"""Its many inputs would otherwise learn faster than the layers beside it."""
 _HIDDEN_ENTITIES = 0.01
 """The share of entities that training treats as unknown, so that the model has met the case."""
 
 
-def _facts_per_relation(knowledge: Knowledge) -> Tensor:
-    return torch.tensor(np.bincount(knowledge.arrays["facts"][:, 1], minlength=len(knowledge.relations))[1:]).float()
+class Reading(NamedTuple):
+    """What the sentences say. Logits have a column for each relation but NA."""
 
-
-class RelationLayer(nn.Module):
-    """[N, size] to logits [N, R - 1]. A relation's row is its own vector, plus those of its ancestors and its words."""
-
-    parts: Tensor
-
-    def __init__(self, knowledge: Knowledge, size: int, share: bool) -> None:
-        super().__init__()
-        names, ancestors = knowledge.relations[1:], knowledge.tree.ancestors[:-1, 1:].T
-        shared: list[dict[str, float]] = []
-        for name, nodes in zip(names, ancestors, strict=True):
-            words = sorted(set(re.findall(r"[^\W_]+", knowledge.descriptions[name].lower())))
-            shared.append({word: len(words) ** -0.5 for word in words} | {f"#{node}": 0.5 for node in nodes})
-        common = [
-            part for part, users in Counter(part for row in shared for part in row).items() if users > 1 and share
-        ]
-        parts = torch.tensor([[row.get(part, 0.0) for part in common] for row in shared])
-        self.register_buffer("parts", parts.view(len(names), len(common)), persistent=False)
-        self.vectors = nn.Parameter(0.02 * torch.randn(len(names) + len(common), size))
-        self.bias = nn.Parameter(((_facts_per_relation(knowledge) + 0.5) / len(knowledge.arrays["pairs"])).log())
-
-    def forward(self, hidden: Tensor) -> Tensor:
-        own, shared = self.vectors.tensor_split([len(self.bias)])
-        return linear(hidden, own + self.parts @ shared, self.bias)
+    masked: Tensor
+    """[S, hidden], without the names."""
+    sentence: Tensor
+    """Logits of each sentence alone, from `masked`."""
+    text: Tensor | None
+    """Logits of each bag's sentences together, from `masked`."""
+    written: Tensor
+    """[S, n]: `masked` and the mentions' vectors."""
 
 
 class JointReadout(nn.Module):
-    """Two predictions. One reads each sentence alone, and is the evidence. The other also has the clues and `mentions`.
+    """Two predictions. One reads the sentences alone, and is the evidence. The other also has the clues and `mentions`.
 
     `mentions` maps a batch to a vector [S, size] per sentence, from what the encoder is not shown, such as the names.
     """
@@ -68,47 +54,93 @@ class JointReadout(nn.Module):
         clues: dict[str, Clue],
         mentions: dict[str, nn.Module],
         share: bool,
-        largest_bag: int,
+        shortcut: bool,
+        pooled_text: bool,
     ) -> None:
         super().__init__()
-        self.clues, self.mentions, self.largest_bag = nn.ModuleDict(clues), nn.ModuleDict(mentions), largest_bag
+        self.clues, self.mentions = nn.ModuleDict(clues), nn.ModuleDict(mentions)
+        self.largest_bag = int(knowledge.arrays["largest_bag"][0])
         self.dropout, self.input_dropout = Dropout(dropout), Dropout(dropout / 2)
         self.read = Linear(size, hidden)
         self.text_relations = RelationLayer(knowledge, hidden, share)
+        self.pooled_relations = RelationLayer(knowledge, hidden + 2, share) if pooled_text else None
         # With the names masked, no sentence is sure of a rare relation. So evidence is judged under a flatter prior, in
         # which a relation's frequency counts by its square root.
-        facts = _facts_per_relation(knowledge).clamp(min=_FEW_FACTS)
+        facts = facts_per_relation(knowledge).clamp(min=_FEW_FACTS)
         self.register_buffer("rarity", (facts.max() / facts).log() / 2, persistent=False)
         self.register_buffer("shifts", torch.zeros_like(facts))
-        self.from_text = Linear(hidden + sum(part.size for part in mentions.values()), hidden)  # type: ignore[misc]
+        written = hidden + sum(cast(int, part.size) for part in mentions.values())
+        self.from_text = Linear(written, hidden)
         self.from_clues = nn.Linear(2 + sum(clue.size for clue in clues.values()), hidden)
         self.top = nn.Linear(hidden, hidden)
         self.relations = RelationLayer(knowledge, hidden, share)
+        self.shortcut = nn.Parameter(torch.zeros(len(facts), written)) if shortcut else None
         channels = 2 + sum(clue.channels for clue in clues.values())
         self.weigh = nn.Linear(channels, _SHARED_UNITS)
         self.by_unit, self.by_channel = nn.Parameter(torch.zeros(_SHARED_UNITS)), nn.Parameter(torch.zeros(channels))
 
-    def logits(self, vectors: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
-        """Of the pair [B, R - 1], and of each sentence [S, R - 1]."""
+    def logits(self, vectors: Tensor, batch: Batch) -> tuple[Tensor, Reading, Tensor]:
+        """Of the pair [B, R - 1], what its sentences say, and the features [B, n] that the logits are linear in."""
         if self.training:
             batch = replace(batch, entities=batch.entities * (torch.rand(len(batch), 2) >= _HIDDEN_ENTITIES).numpy())
-        read = self.read(self.dropout(vectors)).relu()
-        sentence = self.text_relations(self.dropout(read))
-        text = batch.max(sentence.detach())
+        reading = self._reading(vectors, [part(batch) for part in self.mentions.values()], batch)
+        pair, features = self._pair(reading, [clue.once(batch) for clue in self._clues], batch)
+        return pair, reading, features
 
-        found = [clue(batch) for clue in self.clues.values()]
+    def forward(self, vectors: Tensor, batch: Batch, evidence: bool) -> Scores:
+        logits, reading, features = self.logits(vectors, batch)
+        pair = (logits + self.shifts).sigmoid_()
+        if not evidence:
+            return Scores(pair, None)
+        text = None if reading.text is None else reading.text.sigmoid()
+        return Scores(pair, (reading.sentence + self.rarity).sigmoid_(), text, features, reading.masked)
+
+    def influences(self, vectors: Tensor, batch: Batch) -> dict[str, Tensor]:
+        """Text is hidden by zeros, and any other source by making the two entities strangers to it."""
+        mentions, found = [part(batch) for part in self.mentions.values()], [clue.once(batch) for clue in self._clues]
+        reading, blank = self._reading(vectors, mentions, batch), [0 * part for part in mentions]
+        cases = {"text": (self._reading(0 * vectors, blank, batch), found)}
+        for source in dict.fromkeys(clue.source for clue in self._clues):
+            clues = zip(self._clues, found, strict=True)
+            cases[source] = (
+                reading,
+                [clue.once(batch.strangers) if clue.source == source else was for clue, was in clues],
+            )
+        whole = self._pair(reading, found, batch)[0]
+        return {source: whole - self._pair(*case, batch)[0] for source, case in cases.items()}
+
+    @property
+    def _clues(self) -> list[Clue]:
+        return cast(list[Clue], list(self.clues.values()))
+
+    def _sizes(self, batch: Batch) -> Tensor:
         sizes = batch.tensor(np.minimum(np.diff(batch.offsets), self.largest_bag))[:, None].float()
-        known = torch.cat([sizes.log(), sizes == 1, *(vector for clues in found for vector in clues.vectors)], dim=1)
-        written = torch.cat([read, *(self.input_dropout(part(batch)) for part in self.mentions.values())], dim=1)
-        hidden = (batch.max(self.from_text(written)) + self.from_clues(self.input_dropout(known))).relu()
-        own = self.relations(self.dropout(hidden + self.top(self.dropout(hidden)).relu()))
+        return torch.cat([sizes.log(), sizes == 1], dim=1)
+
+    def _reading(self, vectors: Tensor, mentions: list[Tensor], batch: Batch) -> Reading:
+        masked = self.read(self.dropout(vectors)).relu()
+        dropped, text = self.dropout(masked), None
+        if self.pooled_relations is not None:
+            mean = batch.sum(dropped) / batch.tensor(np.diff(batch.offsets))[:, None]
+            text = self.pooled_relations(torch.cat([mean, self._sizes(batch)], dim=1))
+        written = torch.cat([masked, *map(self.input_dropout, mentions)], dim=1)
+        return Reading(masked, self.text_relations(dropped), text, written)
+
+    def _pair(self, reading: Reading, found: list[Clues], batch: Batch) -> tuple[Tensor, Tensor]:
+        known = torch.cat([self._sizes(batch), *(vector for clues in found for vector in clues.vectors)], dim=1)
+        hidden = (batch.max(self.from_text(reading.written)) + self.from_clues(self.input_dropout(known))).relu()
+        features = hidden + self.top(self.dropout(hidden)).relu()
+        own = self.relations(self.dropout(features))
+        if self.shortcut is not None:
+            mean = batch.sum(reading.written) / batch.tensor(np.diff(batch.offsets))[:, None]
+            own, features = (
+                own + _SHORTCUT * nn.functional.linear(mean, self.shortcut),
+                torch.cat([features, mean], dim=1),
+            )
 
         # Logits of unrelated pairs lie near -6. The text's are detached, so that the clues cannot bend the evidence.
+        text = batch.max(reading.sentence.detach())
         channels = [(own + 6) / 4, (text + 6) / 4, *(channel for clues in found for channel in clues.channels)]
         inputs = torch.stack(channels).flatten(1)
         units = torch.addmm(self.weigh.bias[:, None], self.weigh.weight, inputs).relu_()
-        return own + (2 * self.by_unit @ units + self.by_channel @ inputs).view_as(own), sentence
-
-    def forward(self, vectors: Tensor, batch: Batch, evidence: bool) -> Scores:
-        pair, sentence = self.logits(vectors, batch)
-        return Scores((pair + self.shifts).sigmoid(), (sentence + self.rarity).sigmoid() if evidence else None)
+        return own + (2 * self.by_unit @ units + self.by_channel @ inputs).view_as(own), features

@@ -33,3 +33,7 @@ class Network(nn.Module):
 
     def forward(self, batch: Batch, evidence: bool = False) -> Scores:
         return self.readout(self.encode(batch), batch, evidence)
+
+    def influences(self, batch: Batch) -> dict[str, Tensor]:
+        """By source, [B, R - 1]: how far the log-odds fall when it is hidden. Only the joint readout can tell."""
+        return self.readout.influences(self.encode(batch), batch)  # type: ignore[operator]

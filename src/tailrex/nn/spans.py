@@ -41,8 +41,9 @@ class Spans(nn.Module):
         """Attention's bias for tokens before, between and after the mentions."""
 
     def forward(self, batch: Batch) -> Tensor:
-        parts = np.array_split(batch.instances, -(-len(batch.instances) // _SENTENCES_AT_ONCE))
-        return torch.cat([self._vectors(batch, instances) for instances in parts])
+        order = np.argsort(batch.bags.sentence[batch.instances], kind="stable")
+        parts = np.array_split(batch.instances[order], -(-len(order) // _SENTENCES_AT_ONCE))
+        return torch.cat([self._vectors(batch, instances) for instances in parts])[batch.tensor(np.argsort(order))]
 
     def _vectors(self, batch: Batch, instances: Array) -> Tensor:
         distinct, sentence = np.unique(batch.bags.sentence[instances], return_inverse=True)

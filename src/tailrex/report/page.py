@@ -6,7 +6,7 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,6 @@ from tailrex.corpus.summary import describe
 from tailrex.data.tables import ENTITIES, TRIPLES, PathArg
 from tailrex.data.tree import RelationTree, name_parts
 from tailrex.evaluation.results import TAIL_ROWS, Evaluation
-from tailrex.formats.facts import FACTS
 from tailrex.formats.output import new_stream
 from tailrex.progress import log
 from tailrex.report import wording
@@ -115,15 +114,3 @@ def _alignment(summary: dict[str, Any]) -> dict[str, Any]:
         for block in blocks
     }
     return summary | {"totals": totals.splitlines(), "lists": lists, "split_lines": splits.splitlines()}
-
-
-def write_report(
-    path: PathArg,
-    facts: list[dict[str, Any]],
-    *,
-    total_facts: int,
-    suggested: Sequence[dict[str, Any]] = (),
-    **options: Any,
-) -> None:
-    """`write_page` for lists of rows."""
-    write_page(path, pa.Table.from_pylist(facts, FACTS), pa.Table.from_pylist(suggested, FACTS), **options)

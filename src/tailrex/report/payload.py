@@ -36,7 +36,7 @@ def with_every_column(facts: pa.Table) -> pa.Table:
 
 def document_links(facts: pa.Table, corpus: PathArg, folder: PathArg) -> list[tuple[str, str]]:
     """Each document with the address of its file, as seen from `folder`. The page links web addresses itself."""
-    files = corpus_files(corpus)
+    files = {name: file for name, file in corpus_files(corpus).items() if isinstance(file, Path)}
     documents = pc.struct_field(pc.list_flatten(facts["evidence"]), "document").unique().drop_null().to_pylist()
     found = {document: file for document in documents if (file := _file_of(document, files))}
     addresses = {file: _address(file, Path(folder)) for file in set(found.values())}

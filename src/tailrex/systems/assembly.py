@@ -23,7 +23,7 @@ from tailrex.nn.readouts import NetworkFusion, SoftmaxReadout, WeightedFusion
 from tailrex.nn.recurrent import Gru, WordAttentionGru
 from tailrex.nn.sides import MutualFeatures, PrototypeFeatures, TypeFeatures, layers
 from tailrex.nn.tokens import TokenEmbedding
-from tailrex.systems.joint import joint_readout
+from tailrex.systems.joint import joint_readouts
 from tailrex.systems.settings import TREE_AGGREGATORS, Preset, Side
 
 EncoderFactory = Callable[[TokenEmbedding], nn.Module]
@@ -34,19 +34,25 @@ _SENTENCE_CHOOSERS = {"one": AtLeastOne, "confident": MostConfident, "noisy-or":
 
 
 def build_network(preset: Preset, knowledge: Knowledge, custom: EncoderFactory | None = None) -> Network | Committee:
-    members = [_network(preset, knowledge, custom) for _ in range(preset.members)]
+    if preset.aggregator != "joint":
+        return _network(preset, knowledge, _encoder(preset, knowledge, _tokens(preset, knowledge), custom))
+    members, readout = [], joint_readouts(preset, knowledge)
+    for _ in range(preset.members):
+        tokens = _tokens(preset, knowledge)
+        encoder = _encoder(preset, knowledge, tokens, custom)
+        members.append(Network(encoder, readout(encoder.size, tokens)))  # type: ignore[arg-type]
     if len(members) == 1:
         return members[0]
     pairs, facts = knowledge.arrays["pairs"], knowledge.arrays["facts"]
-    unrelated = pairs[~among(pairs, facts[:, [0, 2]])]
+    unrelated = pairs[~among(pairs, np.concatenate([facts, knowledge.reviewed[:, :3]])[:, [0, 2]])]
     return Committee(members, Folds(unrelated, len(members)))
 
 
-def _network(preset: Preset, knowledge: Knowledge, custom: EncoderFactory | None) -> Network:
-    tokens = TokenEmbedding(len(knowledge.vocabulary), preset.word_size, preset.place_size, preset.max_length)
-    encoder = _encoder(preset, knowledge, tokens, custom)
-    if preset.aggregator == "joint":
-        return Network(encoder, joint_readout(preset, knowledge, encoder, tokens))
+def _tokens(preset: Preset, knowledge: Knowledge) -> TokenEmbedding:
+    return TokenEmbedding(len(knowledge.vocabulary), preset.word_size, preset.place_size, preset.max_length)
+
+
+def _network(preset: Preset, knowledge: Knowledge, encoder: nn.Module) -> Network:
     aggregator = _aggregator(preset, knowledge, encoder.size)  # type: ignore[arg-type]
     sides: dict[str, nn.Module] = {side: _side(side, preset, knowledge) for side in preset.sides}
     if not sides:

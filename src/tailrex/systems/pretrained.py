@@ -34,5 +34,5 @@ def spans(described: dict[str, Any]) -> Spans:
     config = transformers.AutoConfig.for_model(**described["config"])
     # On sentences this short a CPU spends more on fused attention, or on dropout within it, than on all the products.
     config.attention_probs_dropout_prob = 0.0
-    model = transformers.AutoModel.from_config(config, attn_implementation="eager").float()
+    model = transformers.AutoModel.from_config(config, attn_implementation="eager", trust_remote_code=False).float()
     return Spans(model, Tokenizer.from_str(json.dumps(described["tokenizer"])))

@@ -18,7 +18,7 @@ Side = Literal["types", "mutual", "prototypes"]
 Aggregation = Literal[
     "att", "shared-att", "one", "confident", "noisy-or", "pooled", "hatt", "katt", "lkatt", "dpen", "joint"
 ]
-Clue = Literal["names", "types", "entities", "prototypes", "frequencies", "profiles", "paths", "transe"]
+Clue = Literal["names", "types", "entities", "prototypes", "frequencies", "profiles", "paths", "transe", "peers"]
 TREE_AGGREGATORS = ("hatt", "katt", "lkatt")
 
 
@@ -51,6 +51,14 @@ class Preset(BaseModel):
     """In the joint aggregator, relations share weights through the tree and the words that describe them."""
     hidden: PositiveInt = 256
     """The width of its layers."""
+    shortcut: bool = False
+    """Relations also read the sentence vectors directly. The hidden layers keep little that only a rare one needs."""
+    pooled_text: bool = False
+    """`text_score` comes from all of a pair's sentences together, not from the best one."""
+    missing_labels: Annotated[float, Field(ge=0, le=1)] = 0.0
+    """How far a negative label is doubted where the model is sure of the fact."""
+    implications: bool = False
+    """Learn from the validation pairs which relations imply others, in cases that the training labels miss."""
     members: PositiveInt = 1
     """Networks in its committee. Each trains on every fact and on its own share of the unrelated pairs."""
     transformer: str | None = None
@@ -149,8 +157,8 @@ class Preset(BaseModel):
             raise ValueError(f"objective {self.objective!r} fits single sentences, so it takes no side inputs")
         if self.aggregator == "joint" and (self.sides or self.objective != "cross-entropy"):
             raise ValueError("aggregator 'joint' has a loss of its own, and takes clues in place of sides")
-        if self.aggregator != "joint" and (self.clues or self.members > 1 or self.transformer):
-            raise ValueError("clues, members and transformer need aggregator 'joint'")
+        if self.aggregator != "joint" and (self.clues or self.members > 1 or self.transformer or self.implications):
+            raise ValueError("clues, members, transformer and implications need aggregator 'joint'")
         return self
 
     @property

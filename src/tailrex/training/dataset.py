@@ -2,18 +2,18 @@
 
 import zlib
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import torch
 
 from tailrex.data import ragged
 from tailrex.data.bags import Bags
 from tailrex.data.ragged import Array
-from tailrex.data.tables import joined, positions
-from tailrex.embeddings.knowledge import Knowledge, coarse_type
+from tailrex.data.tables import joined
+from tailrex.embeddings.knowledge import Knowledge
 from tailrex.embeddings.vocabulary import Tokens
 from tailrex.kernels.tokens import cover
 from tailrex.kernels.windows import pack
@@ -21,7 +21,7 @@ from tailrex.nn.batch import Batch, Rows, Sentences
 from tailrex.systems.settings import Preset
 from tailrex.training.wording import roles_of, states_nothing
 
-_WORDED_AT_ONCE = 2**17
+_TEXTS_AT_ONCE, _WORDED_AT_ONCE = 2**14, 2**17
 _SCORED_AT_ONCE = 2**19
 """Sentences times relations."""
 
@@ -29,12 +29,9 @@ _SCORED_AT_ONCE = 2**19
 class Dataset:
     def __init__(self, bags: Bags, knowledge: Knowledge, preset: Preset, device: torch.device) -> None:
         self.bags, self.preset, self.device = bags.compact(), preset, device
-        self.relations = knowledge.relations
-        tokens = Tokens.of(self.bags.texts)
-        self.words, self.starts = knowledge.vocabulary.ids(tokens), tokens.starts
-        self.roles = roles_of(tokens)
-        self.marks = cover(tokens.spans, tokens.starts, self.bags.sentence, self.bags.spans)
-        lengths = np.diff(tokens.starts)[self.bags.sentence]
+        self.knowledge, self.relations = knowledge, knowledge.relations
+        self.words, self.roles, self.starts, self.marks = _tokenised(self.bags, knowledge)
+        lengths = np.diff(self.starts)[self.bags.sentence]
         self.lengths = np.minimum(lengths, preset.max_length)
         self.cropped = int(np.count_nonzero(lengths > preset.max_length))
 
@@ -68,10 +65,32 @@ class Dataset:
             [states_nothing(self.roles, self.starts, self.bags.sentence[p], self.marks[p]) for p in parts]
         )
 
+    @cached_property
+    def both_ways(self) -> "Dataset":
+        """The same P pairs and N instances, and then each of them reversed."""
+        bags, swapped = self.bags, {"head": "tail", "tail": "head"}
+        reverses = bags.pairs.rename_columns([swapped[name[:4]] + name[4:] for name in bags.pairs.column_names])
+        doubled = replace(
+            bags,
+            pairs=pa.concat_tables([bags.pairs, reverses.select(bags.pairs.column_names)]),
+            offsets=np.concatenate([bags.offsets, bags.offsets[1:] + bags.offsets[-1]]),
+            sentence=np.tile(bags.sentence, 2),
+            spans=np.concatenate([bags.spans, np.roll(bags.spans, 2, axis=1)]),
+            syntax=None,
+        )
+        return Dataset(doubled, self.knowledge, self.preset, self.device)
+
+    def with_reverses(self, batch: Batch) -> Batch:
+        """The batch's bags, and then their reverses."""
+        parts = (batch.pairs, len(self)), (batch.instances, len(self.marks))
+        pairs, instances = (np.concatenate([rows, rows + count]) for rows, count in parts)
+        return self.both_ways.batch(pairs, instances, np.append(batch.offsets, batch.offsets[1:] + batch.offsets[-1]))
+
     def scoring_batches(self, pairs: Array | None = None) -> Iterator[Batch]:
-        """Whole bags, small ones first, since bags of one size are scored together."""
+        """Whole bags. Those of one size are scored together, or for a transformer those that share a sentence."""
         pairs = np.arange(len(self)) if pairs is None else pairs
-        pairs = pairs[np.argsort(self.bags.sizes[pairs], kind="stable")]
+        key = self.bags.sentence[self.bags.offsets[pairs]] if self.preset.transformer else self.bags.sizes[pairs]
+        pairs = pairs[np.argsort(key, kind="stable")]
         instances, offsets = ragged.select(self.bags.offsets, pairs)
         sentences = min(max(_SCORED_AT_ONCE // len(self.relations), 256), 4096)
         for part in cut(offsets, sentences, len(pairs)):
@@ -92,18 +111,27 @@ def cut(totals: Array, most: int, most_rows: int) -> list[slice]:
     return parts
 
 
+def _tokenised(bags: Bags, knowledge: Knowledge) -> tuple[Array, Array, Array, Array]:
+    """Each token's word and role, each text's first token, and each instance's marks.
+
+    Texts are read in parts, since reading takes several times the memory that is kept.
+    """
+    marks, order, parts = np.empty_like(bags.spans), np.argsort(bags.sentence, kind="stable"), []
+    sentence = bags.sentence[order]
+    for first in range(0, max(len(bags.texts), 1), _TEXTS_AT_ONCE):
+        tokens = Tokens.of(bags.texts[first : first + _TEXTS_AT_ONCE])
+        own = slice(*np.searchsorted(sentence, [first, first + _TEXTS_AT_ONCE]))
+        marks[order[own]] = cover(tokens.spans, tokens.starts, sentence[own] - first, bags.spans[order[own]])
+        parts.append((knowledge.vocabulary.ids(tokens), roles_of(tokens), np.diff(tokens.starts)))
+    words, roles, lengths = map(np.concatenate, zip(*parts, strict=True))
+    return words, roles, ragged.offsets_of(lengths), marks
+
+
 def _types(pairs: pa.Table, entities: Array, knowledge: Knowledge) -> Rows:
     """For each pair's head and tail: the types that its rows give, else those that the model knows, else type 0."""
-    numbers = entities.T.ravel()
-    known = knowledge.entities["types"].take(pa.array(numbers - 1, mask=numbers == 0))
-    lists = joined(pa.array([[]], known.type), pairs["head_types"], pairs["tail_types"], known)
-    names = pc.list_flatten(lists).dictionary_encode()
-    coarse = pa.array([coarse_type(name) for name in names.dictionary.to_pylist()], pa.string())
-    ids = (positions(coarse, pa.array(knowledge.types, pa.string())) + 1)[names.indices.to_numpy()]
-    width = len(knowledge.types) + 1
-    keys = (pc.list_parent_indices(lists).to_numpy() * width + ids)[ids > 0]
-    rows, ids = np.divmod(np.unique(np.append(keys, 0)), width)  # the first list gets type 0
-    sizes = np.bincount(rows, minlength=len(lists))
-    own = 1 + np.arange(len(numbers)).reshape(2, -1).T.ravel()
-    chosen = np.select([sizes[own] > 0, sizes[own + len(numbers)] > 0], [own, own + len(numbers)])
-    return Rows(ids, ragged.offsets_of(sizes)).select(chosen)
+    given, count = knowledge.type_numbers(joined(pairs["head_types"], pairs["tail_types"])), entities.size
+    known = Rows(*knowledge.entity_types).select(entities.T.ravel())
+    sizes = np.concatenate([np.diff(given[1]), np.diff(known.offsets), [1]])
+    own = np.arange(count).reshape(2, -1).T.ravel()
+    chosen = np.where(sizes[own] > 0, own, np.where(sizes[own + count] > 0, own + count, 2 * count))
+    return Rows(np.concatenate([given[0], known.ids, [0]]), ragged.offsets_of(sizes)).select(chosen)

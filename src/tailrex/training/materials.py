@@ -26,6 +26,14 @@ class Materials:
     relation_vectors: PathArg | None = None
     cache: Path | None = None
     """Where word, entity and relation vectors are kept between trainings."""
+    negative_share: float = 1.0
+    """The share of a corpus's unlinked pairs that were drawn as NA."""
+    feedback: pa.Table | None = None
+    """`TRIPLES` and `accepted`, once `with_feedback` has applied them. It also sets the fields below."""
+    known: pa.Table | None = None
+    """The facts that are not new, if those are not all of the graph's and the bags'."""
+    labelled_pairs: int | None = None
+    """Training pairs from this row on have no labels but the decisions."""
 
     def fingerprint(self) -> str:
         files = {name: Path(path) for name in ("word_vectors", "relation_vectors") if (path := getattr(self, name))}

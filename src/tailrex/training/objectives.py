@@ -5,17 +5,20 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from tailrex.data import ragged
 from tailrex.data.ragged import Array
+from tailrex.data.tables import positions
 from tailrex.nn.batch import Batch, Rows
 from tailrex.nn.network import Network
 from tailrex.training.dataset import Dataset
 
 _FAR = 1e4
+_REVIEW_REPEATS = 4
 
 
 class Step(NamedTuple):
@@ -106,24 +109,43 @@ class MultiLabel(PairObjective):
     """A sigmoid per relation, for the whole model and for its reading of the text alone."""
 
     def __init__(self, data: Dataset, weights: Array) -> None:
-        """`weights` [pairs] is how much each pair counts. One that counts for nothing is left out."""
+        """`weights` [pairs] is how much each pair counts. One that counts for nothing is left out.
+
+        A reviewed fact is a further example, several times over, which teaches that one relation only.
+        """
         super().__init__(data)
-        self.pairs, self._weights = np.flatnonzero(weights), weights.astype(np.float32)
-        self._states_nothing = data.states_nothing
+        labelled = np.flatnonzero(weights[: data.knowledge.arrays.get("labelled_pairs", [None])[0]])
+        reviewed, relations = (np.repeat(column, _REVIEW_REPEATS) for column in _reviewed(data))
+        self.pairs, self._only = np.append(labelled, reviewed), np.append(0 * labelled, relations)
+        self._weights = np.append(weights[labelled], np.ones(len(reviewed))).astype(np.float32)
+        self._states_nothing, self._doubt = data.states_nothing, data.preset.missing_labels
 
     def loss(self, network: Network, step: Step) -> Tensor:
-        batch = step.batch
-        gold, weights = self.gold(batch)[:, 1:].float(), batch.tensor(self._weights[batch.pairs, None])
-        pair, sentence = network.readout.logits(network.encode(batch), batch)  # type: ignore[operator]
+        batch, only = step.batch, self._only[step.examples, None]
+        gold, weights = self.gold(batch)[:, 1:].float(), batch.tensor(self._weights[step.examples, None])
+        total_weight, doubt = weights.sum(), self._doubt * batch.tensor(only == 0)
+        if only.any():
+            weights = weights * batch.tensor((only == 0) | (only == np.arange(1, self._relations)))
+        pair, reading, _ = network.readout.logits(network.encode(batch), batch)  # type: ignore[operator]
         # Lists and denials are taught to be no evidence, which carries over to those that the rules miss.
         empty = batch.tensor(self._states_nothing[batch.instances, None])
         stated = batch.sum((~empty).float()) > 0
-        text = batch.max(sentence - _FAR * (empty & batch.spread(stated)))
-        loss = partial(functional.binary_cross_entropy_with_logits, weight=weights, reduction="sum")
-        return (loss(pair, gold) + loss(text, gold * stated)) / weights.sum()
+        best = batch.max(reading.sentence - _FAR * (empty & batch.spread(stated)))
+        loss = partial(functional.binary_cross_entropy_with_logits, reduction="sum")
+        trust = 1 - doubt * (1 - gold) * pair.detach().sigmoid() if self._doubt else 1
+        total = loss(pair, gold, weights * trust) + loss(best, gold * stated, weights)
+        return (total if reading.text is None else total + loss(reading.text, gold, weights)) / total_weight
 
     def shares(self, examples: Array, sentences: Array) -> Array:
-        return self._weights[self.pairs[examples]]
+        return self._weights[examples]
+
+
+def _reviewed(data: Dataset) -> tuple[Array, Array]:
+    """The pair and the relation of each decision that this data set can teach."""
+    reviewed, width = data.knowledge.reviewed.astype(np.int64), len(data.knowledge.entities) + 1
+    pairs = positions(pa.array(reviewed[:, 0] * width + reviewed[:, 2]), pa.array(data.entities @ [width, 1]))
+    taught = (pairs >= 0) & (reviewed[:, 1] > 0) & (reviewed[:, 1] < len(data.relations))
+    return pairs[taught], reviewed[taught, 1]
 
 
 def sentence_logits(network: Network, batch: Batch, vectors: Tensor | None = None) -> Tensor:

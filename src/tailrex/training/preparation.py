@@ -28,7 +28,11 @@ def prepare(materials: Materials, preset: Preset, seed: int, watch: Stopwatch) -
     train, usable, arrays = materials.train, _usable_triples(materials), knowledge.arrays
     arrays["pairs"] = knowledge.number_pairs(train.pairs).astype(np.int32)
     arrays["facts"] = knowledge.number_facts(train.triples())
-    arrays["known"] = knowledge.number_facts(materials.triples, train.triples(), materials.valid.triples())
+    given = (materials.triples, train.triples(), materials.valid.triples())
+    arrays["known"] = knowledge.number_facts(*given if materials.known is None else [materials.known])
+    if (feedback := materials.feedback) is not None:
+        arrays["reviewed"] = np.column_stack([knowledge.numbered(feedback), np.asarray(feedback["accepted"])])
+        arrays["labelled_pairs"] = np.array([materials.labelled_pairs])
     graph = knowledge.number_facts(usable, train.triples())
 
     if preset.aggregator == "joint":
@@ -36,7 +40,7 @@ def prepare(materials: Materials, preset: Preset, seed: int, watch: Stopwatch) -
     if "frequencies" in preset.clues and (counted := materials.cooccurrence) is not None:
         columns = knowledge.number_pairs(counted), counted["count"].to_numpy().clip(max=2**30)
         arrays["cooccurrence"] = np.column_stack(columns).astype(np.int32)
-    if len(usable) and {"profiles", "paths", "transe"} & set(preset.clues):
+    if len(usable) and {"profiles", "paths", "transe", "peers"} & set(preset.clues):
         with watch.stage("graph"):
             arrays |= {"graph": graph} | side_inputs.graph_clues(materials, knowledge, graph, preset, seed)
     if preset.uses_entity_vectors and materials.cooccurrence is not None:
@@ -71,8 +75,15 @@ def _numbered(materials: Materials, preset: Preset, vocabulary: Vocabulary) -> K
         log.warning(message, len(untrained), untrained[0])
     if not types and "types" in preset.sides:
         log.warning("no entity has a type, so the model goes without; --entities gives types")
-    named = (materials.train.pairs, materials.valid.pairs, materials.triples, materials.cooccurrence)
+    named = (
+        materials.train.pairs,
+        materials.valid.pairs,
+        materials.triples,
+        materials.cooccurrence,
+        materials.feedback,
+    )
     others = [*materials.triples["relation"].unique().to_pylist(), *materials.valid.support]
+    others += [] if materials.feedback is None else materials.feedback["relation"].unique().to_pylist()
     return Knowledge(
         relations=relations,
         support=support,

@@ -10,6 +10,7 @@ from tailrex.data.tables import joined, positions
 from tailrex.embeddings.graph import Graph, mine_rules
 from tailrex.embeddings.knowledge import Knowledge
 from tailrex.embeddings.line import line, threshold_for
+from tailrex.embeddings.peers import corpus_peers, graph_peers, together
 from tailrex.embeddings.transe import transe
 from tailrex.embeddings.vocabulary import Tokens, Vocabulary
 from tailrex.embeddings.words import match_vectors, skip_gram
@@ -68,13 +69,17 @@ def entity_vectors(materials: Materials, knowledge: Knowledge, preset: Preset, s
 def graph_clues(
     materials: Materials, knowledge: Knowledge, graph: Array, preset: Preset, seed: int
 ) -> dict[str, Array]:
-    """Rules and TransE vectors from the facts that join no training pair, so that all pairs are equally new to them."""
+    """Rules, peers and vectors from the facts that join no training pair, so all pairs are equally new to them."""
     facts = graph[~among(graph[:, [0, 2]], knowledge.arrays["pairs"])]
     sizes = len(knowledge.entities) + 1, len(knowledge.graph_relations)
     arrays: dict[str, Array] = {}
     if "paths" in preset.clues:
         rules, confidence = mine_rules(Graph(facts, *sizes), len(knowledge.relations), seed)
         arrays |= {"rules": rules, "rule_confidence": confidence} if len(rules) else {}
+    if "peers" in preset.clues:
+        arrays["graph_peers"] = graph_peers(facts, sizes[0])
+        if "cooccurrence" in knowledge.arrays:
+            arrays["corpus_peers"] = corpus_peers(together(knowledge.arrays["cooccurrence"], sizes[0]))
     if "transe" in preset.clues and len(facts):
         arrays["transe"] = cached(materials.cache, transe)(
             facts, *sizes, preset.transe_size, preset.transe_epochs, seed

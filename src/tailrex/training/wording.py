@@ -80,6 +80,6 @@ def states_nothing(roles: Array, starts: Array, sentence: Array, marks: Array) -
 @cache
 def _letters() -> tuple[Vocabulary, Array]:
     listed = {word: role for role, words in _ROLES.items() for word in words.split()}
-    letters = np.array([ord(role) for role in ["w"] * RESERVED + list(listed.values())], np.int32)
+    letters = np.array([ord(role) for role in ["w"] * RESERVED + list(listed.values())], np.uint8)
     letters[[UNKNOWN + CAPITAL, UNKNOWN + DIGIT]] = ord("N")
     return Vocabulary(list(listed)), letters

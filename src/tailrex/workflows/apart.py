@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from tailrex.corpus.discovery import Discoverer
 from tailrex.data import ragged
 from tailrex.data.bags import FACTS, Bags
 from tailrex.data.tables import TRIPLES, joined
@@ -23,7 +22,7 @@ class Apart:
 
     def __init__(self, model: Model, ner: str | None = None, ner_types: str | Collection[str] = ()) -> None:
         self.model, self._tagging = model, (ner, ner_types, str(model.device))
-        self._discover = Discoverer(model.knowledge.entities, model.knowledge.known_triples())
+        self._discover = model.discoverer
 
     def candidates(self, texts: list[str], mentions: list[list[Mention]] | None = None) -> Bags:
         """One input, whose documents are numbered from 0."""

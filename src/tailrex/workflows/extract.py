@@ -11,8 +11,11 @@ from tailrex.corpus.scan import scan_corpus
 from tailrex.corpus.tags import Tags
 from tailrex.data.entities import merged_entities
 from tailrex.data.tables import PathArg
+from tailrex.facts.precision import require_precision
 from tailrex.facts.ranking import MIN_SCORE, Facts
+from tailrex.facts.selection import select
 from tailrex.formats.documents import corpus_files, read_documents
+from tailrex.formats.feedback import read_feedback
 from tailrex.formats.graph import read_graph, split_language
 from tailrex.formats.json_lines import write_json_lines
 from tailrex.progress import Stopwatch
@@ -39,22 +42,26 @@ def extract(
     device: str = "auto",
     engine: str = "local",
     ray_address: str | None = None,
+    precision: float | None = None,
+    feedback: PathArg | None = None,
 ) -> Facts:
     """Write the facts that the text supports to `out`, and those that only the graph suggests to `suggested`.
 
     The model remembers its entities and facts. `entities` and `kg` add to them. Further entities come from the spans
     that the corpus's records carry, or from the tagger `ner`: `spacy:NAME`, or a Hugging Face name or folder.
     `ner_types` are the tags to take; by default, all but dates and numbers. The tables returned are memory-mapped.
+    `precision` shortens the supported list until it reaches that, and `feedback` names facts that were rejected.
     """
     graph_files = [split_language(path)[0] for path in (kg, entities) if path is not None]
-    inputs = [*corpus_files(corpus).values(), *graph_files]
+    inputs = [*corpus_files(corpus).values(), *graph_files, feedback]
     inputs += [] if isinstance(model, Model) else [locate(model) / name for name in (*FILES, CARD)]
     for path in filter(None, (out, suggested)):
         refuse_inputs(path, *inputs, out if path is suggested else None)
-    watch = Stopwatch()
+    watch, decisions = Stopwatch(), None if feedback is None else read_feedback(feedback)
     with workspace(folder_near(out), engine, ray_address) as space:
         with watch.stage("reading the model and graph"):
             loaded = _load(model, "auto" if (engine, device) == ("ray", "cuda") else device)  # only workers need a GPU
+            require_precision(precision, loaded.knowledge)
             triples, given = read_graph(kg, entities)
             table = merged_entities(given, loaded.knowledge.entities)
             known = pa.concat_tables([triples, loaded.knowledge.known_triples()])
@@ -65,6 +72,7 @@ def extract(
         marked = partial(mark_new, new=new_entities(scan, tags))
         with watch.stage("scoring"):
             facts = find_facts(loaded, scan, known, space, min_score, device, marked)
+            facts, _ = select(facts, loaded.knowledge, precision, decisions)
     with watch.stage("writing"):
         for file, rows in ((out, facts.supported), (suggested, facts.suggested)):
             if file is not None:

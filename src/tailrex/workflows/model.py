@@ -1,33 +1,37 @@
 """A trained model, and what can be done with it in memory."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from os import PathLike
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import torch
 
-from tailrex.corpus.discovery import discover
+from tailrex.corpus.discovery import Discoverer
 from tailrex.data.bags import Bags
 from tailrex.data.folds import among
 from tailrex.data.ragged import Array
 from tailrex.data.tables import DOCUMENTS, PathArg
+from tailrex.data.tree import name_parts
 from tailrex.embeddings.knowledge import Knowledge
 from tailrex.errors import InputError
 from tailrex.evaluation.summary import Evaluation, evaluate_scores
+from tailrex.facts.additions import with_relation
 from tailrex.facts.predictions import predictions
 from tailrex.facts.ranking import MIN_SCORE, Facts, new_facts
 from tailrex.facts.scoring import score_matrix
 from tailrex.formats.labelled import read_bags
 from tailrex.nn.hierarchy import TreeAttention
-from tailrex.nn.sides import PrototypeCosines
 from tailrex.progress import log
 from tailrex.systems.settings import Preset
 from tailrex.training.dataset import Dataset
 from tailrex.workflows.model_folder import Contents, write_model
 
 TOP_K = 10
+_MEASURED_SCORES = 2**25
 
 
 @dataclass(frozen=True, repr=False)
@@ -43,15 +47,18 @@ class Model:
     @property
     def relations(self) -> list[str]:
         """What it predicts, without NA."""
-        return self.knowledge.relations[1:]
+        return self.knowledge.predicted
 
     @property
     def device(self) -> torch.device:
         return next(self.network.parameters()).device
 
-    def predict(self, data: Any, top_k: int = TOP_K) -> pa.Table:
-        """Each pair's `top_k` best relations, or all for 0. Labels in `data` are ignored."""
-        return pa.concat_tables(predictions(self.network, self.dataset(data), top_k))
+    def predict(self, data: Any, top_k: int = TOP_K, *, precision: float | None = None) -> pa.Table:
+        """Each pair's `top_k` best relations, or all for 0. Labels in `data` are ignored.
+
+        With `precision`, only those whose scores reached that precision on the validation pairs.
+        """
+        return pa.concat_tables(predictions(self.network, self.dataset(data), top_k, precision))
 
     def scores(self, data: Any) -> Array:
         """[pairs, relations], with pairs in the order of their first rows."""
@@ -80,14 +87,28 @@ class Model:
             raise InputError("this takes the text itself", "For files, call tailrex.extract(model, path).", file=text)
         texts = [text] if isinstance(text, str) else text
         documents = pa.table([[str(index) for index in range(len(texts))], texts], schema=DOCUMENTS)
-        known = self.knowledge.known_triples()
-        found = discover([documents], self.knowledge.entities, known, ner, ner_types, str(self.device))
-        return found.marked(self.new_facts(found.candidates, known, min_score).supported)
+        found = self.discoverer([documents], ner, ner_types, str(self.device))
+        return found.marked(self.new_facts(found.candidates, None, min_score).supported)
 
-    def new_facts(self, candidates: Bags, known: pa.Table | None = None, min_score: float = MIN_SCORE) -> Facts:
+    @cached_property
+    def discoverer(self) -> Discoverer:
+        return Discoverer(self.knowledge.entities, self.knowledge.known_triples())
+
+    def add_relation(self, name: str, description: str = "", examples: Any = None) -> "Model":
+        """A model that also predicts `name`, without training. `examples` are marked pairs that all hold it."""
+        if not name.strip():
+            raise InputError("the relation has no name", "Give it one, such as spouse.")
+        described = " ".join([*name_parts(name), description]).strip()
+        return replace(
+            self,
+            knowledge=with_relation(self.network, self.dataset([] if examples is None else examples), name, described),
+        )
+
+    def new_facts(
+        self, candidates: Bags, known: pa.Table | None = None, min_score: float = MIN_SCORE, *, explain: bool = True
+    ) -> Facts:
         """The facts among `candidates` that are not `known`: by default, those that training was given."""
-        known = self.knowledge.known_triples() if known is None else known
-        return new_facts(self.network, self.dataset(candidates), known, min_score)
+        return new_facts(self.network, self.dataset(candidates), known, min_score, explain)
 
     def class_vectors(self) -> Array | None:
         """[relations, size]: the leaves' class embeddings or prototypes, if the preset has either."""
@@ -95,9 +116,14 @@ class Model:
         for part in self.network.modules():
             if isinstance(part, TreeAttention):
                 return part.nodes().detach().cpu().numpy()[leaves]
-            if isinstance(part, PrototypeCosines):
-                return part.centroids[-1].cpu().numpy()[leaves]
-        return None
+        return self.knowledge.leaf_prototypes
+
+    def sample(self, bags: Bags, purpose: str) -> Bags:
+        """As many of the pairs as can be measured together, which takes a score for each pair and relation."""
+        if len(bags) <= (most := _MEASURED_SCORES // len(self.relations)):
+            return bags
+        log.info("pairs drawn for %s: %d of %d", purpose, most, len(bags))
+        return bags.select(np.sort(np.random.default_rng(0).choice(len(bags), most, replace=False)))
 
     def save(self, path: PathArg) -> None:
         write_model(path, Contents(self.preset, self.knowledge, self.network.state_dict(), self.record))

@@ -10,8 +10,16 @@ from tailrex.workflows.load import files_of, load
 from tailrex.workflows.model import TOP_K, Model
 
 
-def predict(model: PathArg | Model, data: Any, out: PathArg, top_k: int = TOP_K, device: str = "auto") -> None:
+def predict(
+    model: PathArg | Model,
+    data: Any,
+    out: PathArg,
+    top_k: int = TOP_K,
+    device: str = "auto",
+    *,
+    precision: float | None = None,
+) -> None:
     """Write what `Model.predict` returns as JSON lines, without holding it all in memory."""
     refuse_inputs(out, data, *files_of(model))
     loaded = load(model, device)
-    write_json_lines(predictions(loaded.network, loaded.dataset(data), top_k), out)
+    write_json_lines(predictions(loaded.network, loaded.dataset(data), top_k, precision), out)

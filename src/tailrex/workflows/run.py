@@ -5,28 +5,36 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from tailrex import systems
 from tailrex.checkpoints import cached
 from tailrex.corpus.discovery import log_limits
+from tailrex.corpus.labels import find_candidates
 from tailrex.corpus.scan import Scan, shard_documents
 from tailrex.data.bags import Bags
 from tailrex.data.tables import RELATIONS, PathArg
+from tailrex.embeddings.knowledge import Knowledge
 from tailrex.evaluation.summary import Evaluation
+from tailrex.facts.precision import require_precision
 from tailrex.facts.ranking import Facts
+from tailrex.facts.selection import select
 from tailrex.formats.documents import read_documents
+from tailrex.formats.feedback import read_feedback
 from tailrex.formats.graph import read_graph
 from tailrex.formats.json_lines import write_json_lines
 from tailrex.formats.relations import read_relations
 from tailrex.nn.devices import find_device
 from tailrex.progress import Stopwatch, log
-from tailrex.report.page import MAX_FACTS, write_report
+from tailrex.report.page import write_page
 from tailrex.shards.spools import Shards
 from tailrex.shards.workspace import Workspace, workspace
 from tailrex.storage import OutputFolder, write_json
 from tailrex.systems.settings import Preset
+from tailrex.training import curves
 from tailrex.training.materials import Materials
+from tailrex.training.reviews import with_feedback
 from tailrex.workflows.align import SPLITS, Alignment, align_corpus
 from tailrex.workflows.model import Model
 from tailrex.workflows.model_folder import require_replaceable
@@ -66,13 +74,20 @@ def run(
     note: str = "",
     engine: str = "local",
     ray_address: str | None = None,
+    precision: float | None = None,
+    feedback: PathArg | None = None,
+    tensorboard: PathArg | None = None,
 ) -> Run:
     """Align, train, evaluate and extract, and write `OUTPUTS` into `out`. `note` heads the report.
 
-    `engine` aligns and extracts. Training stays on this machine.
+    `engine` aligns and extracts. Training stays on this machine. `precision` shortens the list of facts until it
+    reaches that. `feedback` is a file of decisions on facts, and `tensorboard` a folder for live curves.
     """
     chosen, place = systems.resolve(preset, settings, encoder), find_device(device)
-    watch, inputs = Stopwatch(), (kg, corpus, entities, relations, word_vectors)
+    require_precision(precision)
+    curves.require_drawable(tensorboard, Path(out) / "model")
+    watch, inputs = Stopwatch(), (kg, corpus, entities, relations, word_vectors, feedback)
+    decisions = None if feedback is None else read_feedback(feedback)
     folder = OutputFolder(out, OUTPUTS, inputs, checks={"model": require_replaceable})
     with folder.writing() as (scratch, work), workspace(work, engine, ray_address) as space:
         with watch.stage("alignment"):
@@ -92,17 +107,26 @@ def run(
             cooccurrence=aligned.scan.cooccurrence(),
             word_vectors=word_vectors,
             cache=work,
+            negative_share=aligned.summary["negatives"]["share_sampled"] or 1.0,
         )
-        model = fit_model(materials, chosen, seed, place, watch, epochs, work=work)
+        if decisions is not None:
+            # A precision can only be judged by decisions that the model did not learn from.
+            taught = decisions if precision is None else decisions.take(np.arange(0, len(decisions), 2))
+            candidates = np.setdiff1d(find_candidates(taught, aligned.scan, space)[2], -1)
+            materials = with_feedback(materials, taught, aligned.scan.bags(candidates, chosen.bag_sentences))
+        model = fit_model(materials, chosen, seed, place, watch, epochs, work=work, tensorboard=tensorboard)
         with watch.stage("evaluation"):
-            evaluation = model.evaluate(aligned.test)
+            evaluation = model.evaluate(model.sample(aligned.test, "evaluation"))
         with watch.stage("extraction"):
             facts = find_facts(model, aligned.scan, triples, space, device=device)
+            facts, cut = select(facts, model.knowledge, precision, decisions)
         with watch.stage("writing"):
             model.save(scratch / "model")
-            _write_facts(scratch, facts, evaluation, aligned.summary, note)
+            shown = {"evaluation": evaluation, "alignment": aligned.summary, "decisions": decisions, "note": note}
+            _write_facts(scratch, facts, model.knowledge, corpus=corpus, folder=out, **shown)
         counts = {"supported": len(facts.supported), "suggested": len(facts.suggested), "already_known": facts.known}
         metrics = evaluation.to_dict() | {"new_facts": counts, "alignment": aligned.summary, "seconds": watch.seconds}
+        metrics |= {"precision_cut": cut} if cut else {}
         write_json(scratch / "metrics.json", metrics)
     return Run(facts.supported, facts.suggested, model, evaluation, metrics)
 
@@ -117,15 +141,8 @@ def _align(triples: pa.Table, entities: pa.Table, corpus: Shards, seed: int, spa
     return cached(work, alignment, Alignment, Scan, Bags)(triples, entities, corpus.parts, seed)
 
 
-def _write_facts(folder: Path, facts: Facts, evaluation: Evaluation, alignment: dict[str, Any], note: str) -> None:
-    write_json_lines([facts.supported], folder / "facts.jsonl")
-    write_json_lines([facts.suggested], folder / "suggested.jsonl")
-    write_report(
-        folder / "report.html",
-        facts.supported[:MAX_FACTS].to_pylist(),
-        total_facts=len(facts.supported),
-        evaluation=evaluation,
-        alignment=alignment,
-        suggested=facts.suggested[:MAX_FACTS].to_pylist(),
-        note=note,
-    )
+def _write_facts(into: Path, facts: Facts, knowledge: Knowledge, **shown: Any) -> None:
+    write_json_lines([facts.supported], into / "facts.jsonl")
+    write_json_lines([facts.suggested], into / "suggested.jsonl")
+    shown |= {name: getattr(knowledge, name) for name in ("tree", "support", "descriptions", "entities")}
+    write_page(into / "report.html", facts.supported, facts.suggested, known=knowledge.known_triples(), **shown)

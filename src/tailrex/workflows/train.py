@@ -10,15 +10,14 @@ import torch
 
 from tailrex import systems
 from tailrex.checkpoints import fingerprint
-from tailrex.data.ragged import Array
 from tailrex.data.tables import PathArg
 from tailrex.errors import InputError
 from tailrex.evaluation.ranking import ranking_auc
-from tailrex.facts.calibration import fit_shifts
+from tailrex.facts.finishing import finish
 from tailrex.facts.scoring import score_matrix
+from tailrex.formats.feedback import read_feedback
 from tailrex.kernels.gpu import opted_for
 from tailrex.nn.devices import find_device
-from tailrex.nn.joint import JointReadout
 from tailrex.nn.spans import Spans
 from tailrex.nn.tokens import TokenEmbedding
 from tailrex.progress import Stopwatch, log
@@ -28,10 +27,11 @@ from tailrex.systems.assembly import EncoderFactory, build_network
 from tailrex.systems.settings import Preset
 from tailrex.training import curves, team
 from tailrex.training.captured import require_covered
-from tailrex.training.dataset import Dataset
 from tailrex.training.materials import Materials
 from tailrex.training.preparation import prepare
+from tailrex.training.reviews import with_feedback
 from tailrex.training.stages import train_network
+from tailrex.urls import Url, locate
 from tailrex.workflows.materials import VALID_SHARE, SideInputs, read_materials
 from tailrex.workflows.model import Model
 from tailrex.workflows.model_folder import require_replaceable
@@ -49,6 +49,8 @@ def train(
     seed: int = 0,
     device: str = "auto",
     valid_share: float = VALID_SHARE,
+    negative_share: float = 1.0,
+    feedback: PathArg | None = None,
     tensorboard: PathArg | None = None,
     **side_inputs: PathArg | None,
 ) -> Model:
@@ -57,17 +59,25 @@ def train(
     `train` and `valid` are files of labelled sentences or data frames; without `valid`, pairs are split off.
     `side_inputs` are the fields of `SideInputs`: `kg`, `entities`, `corpus` and so on. `encoder` is the name of a
     pretrained transformer, or makes an encoder of your own. With `epochs`, training runs exactly that long.
+    `negative_share` is the share of a corpus's unlinked pairs that the NA pairs are, as `align` reports it.
+    `feedback` is a file of decisions on facts, which become trusted labels.
     `tensorboard` is a folder for live curves. Under torchrun, every process calls this and gets the model.
     """
     chosen, place = systems.resolve(preset, settings, encoder), team.join(find_device(device))
     require_covered(chosen, place)
     curves.require_drawable(tensorboard, out)
+    if out is not None and isinstance(locate(out), Url):
+        raise InputError("a model is saved to a local folder", "Give --out one, and copy it from there.", file=out)
     written, work = None if team.rank() else out, None if out is None else _hidden_beside(out)
     if written is not None:
         require_replaceable(written)
+    if not 0 < negative_share <= 1:
+        raise InputError(f"the share of negatives is {negative_share}", "Give a number above 0, up to 1.")
     watch = Stopwatch()
     with watch.stage("reading"):
+        decisions = None if feedback is None else read_feedback(feedback)
         materials = read_materials(train, valid, SideInputs(**side_inputs), seed, valid_share)
+        materials = with_feedback(replace(materials, negative_share=negative_share), decisions)
     with nullcontext() if written is None else work_folder(_hidden_beside(written)):
         materials, own_encoder = replace(materials, cache=work), encoder if callable(encoder) else None
         model = fit_model(materials, chosen, seed, place, watch, epochs, own_encoder, work, tensorboard)
@@ -117,8 +127,8 @@ def fit_model(
             if isinstance(part, Spans):
                 part.pretrained.load_state_dict(weights)
         model = Model(preset, knowledge, network.to(device), {"seed": seed})
-        data, valid = model.dataset(materials.train), model.dataset(materials.valid)
-        gold = materials.valid.gold(model.relations)
+        data, valid = model.dataset(materials.train), model.dataset(model.sample(materials.valid, "validation"))
+        gold = valid.bags.gold(model.relations)
 
         def validate(candidate: torch.nn.Module) -> float:
             return ranking_auc(score_matrix(candidate, valid), *gold)
@@ -127,14 +137,6 @@ def fit_model(
             log.warning("no validation pair has a fact, so the last epoch is kept")
         with curves.drawing(tensorboard, network):
             history = train_network(network, data, seed, validate if len(gold[0]) else None, epochs, checkpoints)
-        if preset.aggregator == "joint" and len(gold[0]):
-            _calibrate(network, valid, gold[1])
+        finish(network, valid, materials.negative_share)
     model.record.update(epochs=[asdict(epoch) for epoch in history], seconds=dict(watch.seconds))
     return model
-
-
-def _calibrate(network: torch.nn.Module, valid: Dataset, fact_relations: Array) -> None:
-    shifts = torch.from_numpy(fit_shifts(score_matrix(network, valid), fact_relations))
-    for part in network.modules():
-        if isinstance(part, JointReadout):
-            part.shifts.copy_(shifts)

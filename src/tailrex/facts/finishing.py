@@ -1,0 +1,49 @@
+"""What is fitted to the validation pairs once a network is trained."""
+
+import numpy as np
+import torch
+from torch import nn
+
+from tailrex.data.ragged import Array
+from tailrex.data.splits import joins
+from tailrex.facts.additions import Background
+from tailrex.facts.calibration import fit_shifts
+from tailrex.facts.implications import fit_implications
+from tailrex.facts.precision import judge
+from tailrex.facts.scoring import score_matrix, score_with_evidence
+from tailrex.nn.joint import JointReadout
+from tailrex.progress import log
+from tailrex.training.dataset import Dataset
+
+
+def finish(network: nn.Module, valid: Dataset, negative_share: float) -> None:
+    """Calibrate the network, and add to its knowledge. `negative_share` of all unlinked pairs were drawn as NA."""
+    knowledge, is_joint = valid.knowledge, valid.preset.aggregator == "joint"
+    pairs, relations = valid.bags.gold(knowledge.predicted)
+    facts = pairs[relations >= 0], relations[relations >= 0]
+    if is_joint and len(pairs):
+        _calibrate(network, valid, facts)
+    weights = np.where(joins(valid.bags.pairs, valid.bags.pairs.take(pairs)), 1, 1 / negative_share)
+    judged, background = [], Background(len(valid))
+    for scored in score_with_evidence(network, valid):
+        judged.append(judge(scored, facts, weights))
+        if is_joint:
+            background.add(scored)
+    if len(pairs):
+        knowledge.arrays["judged"] = np.concatenate(judged)
+    knowledge.arrays |= background.arrays()
+
+
+def _calibrate(network: nn.Module, valid: Dataset, facts: tuple[Array, Array]) -> None:
+    if valid.preset.implications:
+        scores, reverses = np.split(score_matrix(network, valid.both_ways), 2)
+        rules, own_shares = fit_implications(scores, reverses, facts)
+        if len(rules):
+            log.info("rules by which one relation implies another: %d", len(rules))
+            valid.knowledge.arrays["implications"] = rules
+    else:
+        scores, own_shares = score_matrix(network, valid), None
+    shifts = torch.from_numpy(fit_shifts(scores, facts[1], own_shares))
+    for part in network.modules():
+        if isinstance(part, JointReadout):
+            part.shifts.copy_(shifts)

@@ -1,0 +1,91 @@
+"""The score that each relation needs for a list to reach a given precision."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, logit
+
+from tailrex.data.ragged import Array
+from tailrex.embeddings.knowledge import Knowledge
+from tailrex.errors import InputError
+from tailrex.facts.calibration import COMMON_SPREAD, OWN_SPREAD
+from tailrex.facts.scoring import SUPPORTED, Scored
+
+_LOWEST = 0.02
+_SLOPE_SPREAD = 0.3
+
+
+class Judged(NamedTuple):
+    """Candidate facts whose truth is known."""
+
+    relation: Array
+    score: Array
+    true: Array
+    weight: Array
+    """How many candidates each stands for."""
+
+
+def judge(scored: Scored, facts: tuple[Array, Array], weights: Array) -> Array:
+    """[N, 5]: `Judged` for the candidates that could be listed, and whether the text supports each."""
+    bag, relation = np.nonzero(scored.pair >= _LOWEST)
+    pair, width = scored.batch.pairs[bag], scored.pair.shape[1]
+    true = np.isin(pair * width + relation, facts[0] * width + facts[1])
+    columns = relation, scored.pair[bag, relation], true, weights[pair], scored.text[bag, relation] >= SUPPORTED
+    return np.stack(columns, axis=1, dtype=np.float32)
+
+
+def require_precision(precision: float | None, knowledge: Knowledge | None = None) -> None:
+    """Refuse before any long work what `thresholds` would refuse after it."""
+    if precision is not None and not 0 < precision < 1:
+        raise InputError(f"the precision is {precision}", "Give a share between 0 and 1, such as 0.9.")
+    if precision is not None and knowledge is not None:
+        validated(knowledge, supported=True)
+
+
+def validated(knowledge: Knowledge, supported: bool) -> Judged:
+    """The validation candidates: those that the text supports, or all."""
+    if "judged" not in knowledge.arrays:
+        cause = "this model holds no validation results to set a precision by"
+        raise InputError(cause, "Leave out --precision, or train with this release and validation facts.")
+    rows = knowledge.arrays["judged"].astype(float)
+    relation, *others = rows[rows[:, 4] >= supported, :4].T
+    return Judged(relation.astype(int), *others)
+
+
+def thresholds(precision: float, relations: int, valid: Judged, reviewed: Judged | None = None) -> Array:
+    """[relations]. Each score becomes a probability of being true, and one cut of those gives the precision.
+
+    That lists more than making each relation reach it alone. Reviewed facts correct what the labels said.
+    """
+    require_precision(precision)
+    slope, shifts = _fit(_logits(valid.score), valid, relations)
+    if reviewed is not None:
+        more_slope, more = _fit(slope * _logits(reviewed.score) + shifts[reviewed.relation], reviewed, relations)
+        slope, shifts = more_slope * slope, more_slope * shifts + more
+    chances = expit(slope * _logits(valid.score) + shifts[valid.relation])
+    order = np.argsort(-chances)
+    reached = np.cumsum((chances * valid.weight)[order]) >= precision * np.cumsum(valid.weight[order])
+    cut = chances[order][reached].min(initial=precision)
+    return expit((logit(cut) - shifts) / slope).clip(min=_LOWEST)
+
+
+def _logits(scores: Array) -> Array:
+    return logit(scores.clip(1e-6, 1 - 1e-6))
+
+
+def _fit(logits: Array, judged: Judged, relations: int) -> tuple[float, Array]:
+    """The most probable slope, and shift for each relation. One with few candidates stays near the common shift."""
+    spreads = np.array([_SLOPE_SPREAD, COMMON_SPREAD, *[OWN_SPREAD] * relations])
+
+    def loss(scaled: Array) -> tuple[float, Array]:
+        values = scaled * spreads
+        slope = np.exp(values[0])
+        fitted = slope * logits + values[1] + values[2:][judged.relation]
+        errors = judged.weight * (expit(fitted) - judged.true)
+        gradient = np.append([slope * errors @ logits, errors.sum()], np.bincount(judged.relation, errors, relations))
+        misfit = judged.weight @ (np.logaddexp(0, fitted) - judged.true * fitted)
+        return misfit + scaled @ scaled / 2, gradient * spreads + scaled
+
+    values = minimize(loss, np.zeros(len(spreads)), jac=True, method="L-BFGS-B").x * spreads
+    return float(np.exp(values[0])), values[1] + values[2:]

@@ -1,0 +1,85 @@
+"""A user's decisions on facts, as trusted labels."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tailrex.data.bags import FACTS, Bags
+from tailrex.data.matching import is_among
+from tailrex.data.splits import joins
+from tailrex.data.tables import INSTANCES, PAIRS, SPAN_COLUMNS, TRIPLES
+from tailrex.progress import log
+from tailrex.training.materials import Materials
+
+_ENDS = ["head", "tail"]
+
+
+def with_feedback(materials: Materials, feedback: pa.Table | None, found: Bags | None = None) -> Materials:
+    """Correct the labels of the pairs at hand, and train on the others too.
+
+    Their sentences are those `found` in a corpus, or else those that `feedback` brings. A held-out pair stays held out.
+    """
+    if feedback is None:
+        return materials
+    train, valid = materials.train, materials.valid
+    apart, widened = pa.concat_tables([valid.pairs, materials.other_held_out]), train
+    for bags in filter(None, (found, _bags_of(feedback))):
+        is_new = ~joins(bags.pairs, apart) & ~is_among(bags.pairs, widened.pairs, _ENDS)
+        widened = _joined(widened, bags.select(np.flatnonzero(is_new)).compact())
+    held_out = joins(feedback, apart)
+    trained = ~held_out & is_among(feedback, widened.pairs, _ENDS)
+    message = "decisions: %d to train on, %d on held-out pairs, and %d without a sentence to learn from"
+    log.info(message, trained.sum(), held_out.sum(), (~held_out & ~trained).sum())
+    rejected = feedback.filter(~pc.field("accepted"))
+    known = pa.concat_tables([materials.triples, train.triples(), valid.triples()])
+    return replace(
+        materials,
+        train=_corrected(widened, feedback),
+        valid=_corrected(valid, feedback),
+        triples=materials.triples.filter(~is_among(materials.triples, rejected)),
+        known=known.filter(~is_among(known, rejected)),
+        feedback=feedback.select([*TRIPLES.names, "accepted"]),
+        labelled_pairs=len(train),
+    )
+
+
+def _bags_of(decisions: pa.Table) -> Bags:
+    rows = [
+        {
+            **{name: decision[name] for name in _ENDS},
+            **{f"{side}_name": decision[f"{side}_name"] or decision[side] for side in _ENDS},
+            **{f"{side}_types": [] for side in _ENDS},
+            **dict(zip(SPAN_COLUMNS, [*sentence["head_span"], *sentence["tail_span"]], strict=True)),
+            **{name: sentence[name] for name in ("text", "document")},
+        }
+        for decision in decisions.to_pylist()
+        for sentence in decision["evidence"]
+    ]
+    return Bags.from_instances(pa.Table.from_pylist(rows, INSTANCES))
+
+
+def _joined(first: Bags, second: Bags) -> Bags:
+    """The second has neither facts nor parses."""
+    unparsed = pa.nulls(len(second.sentence), pa.string())
+    return replace(
+        first,
+        pairs=pa.concat_tables([first.pairs, second.pairs.cast(PAIRS)]),
+        offsets=np.append(first.offsets, second.offsets[1:] + first.offsets[-1]),
+        sentence=np.append(first.sentence, second.sentence + len(first.texts)),
+        spans=np.concatenate([first.spans, second.spans]),
+        texts=pa.concat_arrays([first.texts, second.texts]),
+        documents=pa.concat_arrays([first.documents, second.documents.cast(first.documents.type)]),
+        syntax=None if first.syntax is None else pa.concat_arrays([first.syntax, unparsed]),
+    )
+
+
+def _corrected(bags: Bags, feedback: pa.Table) -> Bags:
+    triples, numbered = bags.triples(), bags.pairs.select(_ENDS).append_column("pair", pa.array(np.arange(len(bags))))
+    kept = bags.facts.filter(~is_among(triples, feedback.filter(~pc.field("accepted"))))
+    accepted = feedback.filter(np.asarray(feedback["accepted"]) & ~is_among(feedback, triples))
+    found = accepted.select(TRIPLES.names).join(numbered, _ENDS, join_type="inner")
+    added = pa.table([found["pair"], found["relation"], bags.sizes[found["pair"].to_numpy()]], schema=FACTS)
+    order = [("pair", "ascending"), ("relation", "ascending")]
+    return replace(bags, facts=pa.concat_tables([kept, added]).sort_by(order))

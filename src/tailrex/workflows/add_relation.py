@@ -1,0 +1,59 @@
+"""Add a relation to a trained model, without training."""
+
+import numpy as np
+import pyarrow.compute as pc
+
+from tailrex.corpus.labels import find_candidates
+from tailrex.corpus.scan import scan_corpus
+from tailrex.data.bags import Bags
+from tailrex.data.tables import PathArg
+from tailrex.errors import InputError
+from tailrex.formats.documents import read_documents
+from tailrex.formats.graph import read_graph
+from tailrex.progress import log
+from tailrex.shards.workspace import workspace
+from tailrex.workflows.load import load
+from tailrex.workflows.model import Model
+from tailrex.workflows.model_folder import require_replaceable
+
+
+def add_relation(
+    model: PathArg | Model,
+    name: str,
+    out: PathArg | None = None,
+    *,
+    description: str = "",
+    examples: object = None,
+    kg: PathArg | None = None,
+    corpus: PathArg | None = None,
+    device: str = "auto",
+) -> Model:
+    """`Model.add_relation`, saved to `out` if given.
+
+    The example pairs are marked in the sentences of `examples`, or are the relation's facts in `kg`, with their
+    sentences in `corpus`.
+    """
+    if (kg is None) != (corpus is None) or (kg is not None and examples is not None):
+        raise InputError("the example pairs are given in part, or twice", "Give --examples, or --kg with --corpus.")
+    if out is not None:
+        require_replaceable(out)
+    loaded = load(model, device)
+    if kg is not None and corpus is not None:
+        examples = _found(loaded, name, kg, corpus)
+    widened = loaded.add_relation(name, description, examples)
+    if out is not None:
+        widened.save(out)
+    return widened
+
+
+def _found(model: Model, name: str, kg: PathArg, corpus: PathArg) -> Bags:
+    facts = read_graph(kg, None)[0].filter(pc.field("relation") == name)
+    with workspace() as space:
+        known = model.knowledge.known_triples()
+        scan = scan_corpus(read_documents(corpus), model.knowledge.entities, known, space=space, sample_bytes=0)
+        candidates = np.setdiff1d(find_candidates(facts, scan, space)[2], -1)
+    if not len(candidates):
+        cause = f"of its {len(facts)} facts of {name!r}, none joins two entities of the model that share a sentence"
+        raise InputError(cause, "Check the relation's name and the ids, or mark the pairs in --examples.", file=kg)
+    log.info("example pairs that share a sentence: %d of %d", len(candidates), len(facts))
+    return scan.bags(candidates, model.preset.bag_sentences)
