@@ -1,4 +1,4 @@
-"""What is fitted to the validation pairs once a network is trained."""
+"""What is fitted once a network is trained, mostly to the validation pairs."""
 
 import numpy as np
 import torch
@@ -8,6 +8,7 @@ from tailrex.data.ragged import Array
 from tailrex.data.splits import joins
 from tailrex.facts.additions import Background
 from tailrex.facts.calibration import fit_shifts
+from tailrex.facts.evidence import evidence_odds
 from tailrex.facts.implications import fit_implications
 from tailrex.facts.precision import judge
 from tailrex.facts.scoring import score_matrix, score_with_evidence
@@ -16,11 +17,13 @@ from tailrex.progress import log
 from tailrex.training.dataset import Dataset
 
 
-def finish(network: nn.Module, valid: Dataset, negative_share: float) -> None:
+def finish(network: nn.Module, train: Dataset, valid: Dataset, negative_share: float) -> None:
     """Calibrate the network, and add to its knowledge. `negative_share` of all unlinked pairs were drawn as NA."""
     knowledge, is_joint = valid.knowledge, valid.preset.aggregator == "joint"
     pairs, relations = valid.bags.gold(knowledge.predicted)
     facts = pairs[relations >= 0], relations[relations >= 0]
+    if is_joint:
+        knowledge.arrays["evidence_odds"] = evidence_odds(train)
     if is_joint and len(pairs):
         _calibrate(network, valid, facts)
     weights = np.where(joins(valid.bags.pairs, valid.bags.pairs.take(pairs)), 1, 1 / negative_share)

@@ -10,7 +10,8 @@ from tailrex.data.ragged import Array
 from tailrex.embeddings.knowledge import Knowledge
 from tailrex.errors import InputError
 from tailrex.facts.calibration import COMMON_SPREAD, OWN_SPREAD
-from tailrex.facts.scoring import SUPPORTED, Scored
+from tailrex.facts.evidence import SUPPORTED
+from tailrex.facts.scoring import Scored
 
 _LOWEST = 0.02
 _SLOPE_SPREAD = 0.3

@@ -13,9 +13,10 @@ from tailrex.data.matching import is_among
 from tailrex.data.ragged import Array
 from tailrex.data.tables import TRIPLES
 from tailrex.errors import InputError
+from tailrex.facts.evidence import SUPPORTED
 from tailrex.facts.explanation import explanations
 from tailrex.facts.predictions import PAIR_COLUMNS
-from tailrex.facts.scoring import SUPPORTED, Scored, score_with_evidence
+from tailrex.facts.scoring import Scored, score_with_evidence
 from tailrex.training.dataset import Dataset
 
 MIN_SCORE = 0.1

@@ -8,15 +8,11 @@ import torch
 from torch import Tensor, nn
 
 from tailrex.data.ragged import Array
+from tailrex.facts.evidence import as_evidence
 from tailrex.facts.implications import imply, reads_reverses
 from tailrex.nn.batch import Batch, Scores
 from tailrex.progress import track
 from tailrex.training.dataset import Dataset
-
-SUPPORTED = 0.5
-"""From this `text_score` on, the evidence supports the fact."""
-_UNSTATED = 0.49
-"""Scales the score of a list or a denial, which keeps it below that."""
 
 
 class Scored(NamedTuple):
@@ -45,11 +41,7 @@ def score_with_evidence(network: nn.Module, data: Dataset, pairs: Array | None =
     for batch in track(data.scoring_batches(pairs), "scoring"):
         raw = _scores(network, data, batch, True)
         assert raw.sentence is not None
-        factors = np.where(data.states_nothing[batch.instances], np.float32(_UNSTATED), np.float32(1))
-        sentence = raw.sentence.mul_(batch.tensor(factors)[:, None])
-        text = batch.max(sentence)
-        if raw.text is not None:  # the best sentence decides whether there is support, and all of them how much
-            text = torch.where(text >= SUPPORTED, (1 + raw.text) / 2, _UNSTATED * raw.text)
+        sentence, text = as_evidence(raw.sentence, raw.text, data, batch)
         yield Scored(batch, raw.pair.cpu().numpy(), sentence.cpu().numpy(), text.cpu().numpy(), raw)
 
 

@@ -137,6 +137,6 @@ def fit_model(
             log.warning("no validation pair has a fact, so the last epoch is kept")
         with curves.drawing(tensorboard, network):
             history = train_network(network, data, seed, validate if len(gold[0]) else None, epochs, checkpoints)
-        finish(network, valid, materials.negative_share)
+        finish(network, data, valid, materials.negative_share)
     model.record.update(epochs=[asdict(epoch) for epoch in history], seconds=dict(watch.seconds))
     return model
