@@ -27,7 +27,7 @@ def with_feedback(materials: Materials, feedback: pa.Table | None, found: Bags |
     apart, widened = pa.concat_tables([valid.pairs, materials.other_held_out]), train
     for bags in filter(None, (found, _bags_of(feedback))):
         is_new = ~joins(bags.pairs, apart) & ~is_among(bags.pairs, widened.pairs, _ENDS)
-        widened = _joined(widened, bags.select(np.flatnonzero(is_new)).compact())
+        widened = _joined(widened, bags.select(np.flatnonzero(is_new & is_among(bags.pairs, feedback, _ENDS))).compact())
     held_out = joins(feedback, apart)
     trained = ~held_out & is_among(feedback, widened.pairs, _ENDS)
     message = "decisions: %d to train on, %d on held-out pairs, and %d without a sentence to learn from"

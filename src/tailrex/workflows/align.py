@@ -21,6 +21,7 @@ from tailrex.formats.labelled import write_instances
 from tailrex.progress import Stopwatch
 from tailrex.shards.workspace import Workspace, workspace
 from tailrex.storage import OutputFolder, write_json
+from tailrex.training.materials import Materials
 
 SPLITS = ("train", "valid", "test")
 OUTPUTS = (*(f"{split}.jsonl" for split in SPLITS), "cooccurrence.tsv", "summary.json")
@@ -39,6 +40,19 @@ class Alignment:
     def candidates(self) -> Bags:
         """Every ordered pair that shares a sentence, unlabelled and in memory."""
         return self.scan.candidates()
+
+    def materials(self, triples: pa.Table, entities: pa.Table) -> Materials:
+        """To train on, with the graph that it was aligned to."""
+        return Materials(
+            train=self.train,
+            valid=self.valid,
+            other_held_out=self.test.pairs,
+            triples=triples,
+            entities=entities,
+            corpus=self.scan.sentences,
+            cooccurrence=self.scan.cooccurrence(),
+            negative_share=self.summary["negatives"]["share_sampled"] or 1.0,
+        )
 
 
 def align(

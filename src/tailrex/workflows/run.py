@@ -33,7 +33,6 @@ from tailrex.shards.workspace import Workspace, workspace
 from tailrex.storage import OutputFolder, write_json
 from tailrex.systems.settings import Preset
 from tailrex.training import curves
-from tailrex.training.materials import Materials
 from tailrex.training.reviews import with_feedback
 from tailrex.workflows.align import SPLITS, Alignment, align_corpus
 from tailrex.workflows.model import Model
@@ -96,19 +95,7 @@ def run(
             aligned = _align(triples, table, shard_documents(read_documents(corpus), space), seed, space, work)
         log_limits(aligned.scan)
         log.info("facts found in the text: %(matched)d of %(given)d", aligned.summary["facts"])
-        materials = Materials(
-            train=aligned.train,
-            valid=aligned.valid,
-            other_held_out=aligned.test.pairs,
-            triples=triples,
-            entities=table,
-            relations=listed,
-            corpus=aligned.scan.sentences,
-            cooccurrence=aligned.scan.cooccurrence(),
-            word_vectors=word_vectors,
-            cache=work,
-            negative_share=aligned.summary["negatives"]["share_sampled"] or 1.0,
-        )
+        materials = replace(aligned.materials(triples, table), relations=listed, word_vectors=word_vectors, cache=work)
         if decisions is not None:
             # A precision can only be judged by decisions that the model did not learn from.
             taught = decisions if precision is None else decisions.take(np.arange(0, len(decisions), 2))
