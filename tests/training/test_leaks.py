@@ -16,7 +16,7 @@ from tailrex.training.dataset import Dataset
 from tailrex.training.preparation import prepare
 from tests.tiny import TINY
 
-CLUES = ["types", "entities", "prototypes", "frequencies", "profiles", "paths", "transe"]
+CLUES = ["types", "entities", "prototypes", "frequencies", "profiles", "paths", "transe", "peers"]
 
 
 def prepared(materials, name):

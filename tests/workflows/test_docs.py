@@ -15,7 +15,15 @@ from tailrex.workflows.datasets import DATASETS
 from tests.tiny import TINY
 
 ROOT = Path(__file__).parents[2]
-PAGES = ["README.md", "docs/commands.md", "docs/training.md", "docs/datasets.md"]
+PAGES = [
+    "README.md",
+    "docs/commands.md",
+    "docs/training.md",
+    "docs/datasets.md",
+    "docs/python.md",
+    "docs/opennre.md",
+    "docs/tutorial.md",
+]
 
 
 @pytest.fixture
@@ -32,6 +40,12 @@ def desk(world, aligned, tmp_path, monkeypatch):
         shutil.copy(path, tmp_path)
     (tmp_path / "wikipedia").mkdir()
     shutil.copy(world.corpus, "wikipedia")
+    Path("facts.csv").write_text(world.kg.read_text("utf-8").replace("\t", ","), "utf-8")
+    Path("articles").mkdir()
+    for index, line in enumerate(world.corpus.read_text("utf-8").splitlines()):
+        Path(f"articles/{index}.txt").write_text(json.loads(line)["text"], "utf-8")
+    decided = [fact | {"decision": "accept"} for fact in world.withheld[:20].to_pylist()]
+    Path("decisions.jsonl").write_text("".join(json.dumps(row) + "\n" for row in decided))
     relations = ["NA", *read_bags(aligned / "train.jsonl").support]
     for name in [
         "train.jsonl",

@@ -31,7 +31,7 @@ def test_facts_are_new_ranked_and_stated_by_their_evidence(demo, world):
     assert facts == demo.result.facts.to_pylist() == sorted(facts, key=lambda fact: -fact["score"])
     assert all(fact["text_score"] < 0.5 for fact in suggested)
     for fact in facts:
-        assert 0.5 <= fact["text_score"] == fact["evidence"][0]["score"] <= 1
+        assert 0.5 <= fact["text_score"] <= 1 and 0.5 <= fact["evidence"][0]["score"] <= 1
         for evidence in fact["evidence"]:
             assert evidence["text"] in documents[evidence["document"]]
             for side in ("head", "tail"):

@@ -99,6 +99,11 @@ def compare(
     return results
 
 
+def _valid_auc(model: Model, valid: Bags) -> float | None:
+    """Of the finished model, which for a committee is not that of any epoch."""
+    return model.evaluate(model.sample(valid, "validation")).auc if len(valid.facts) else None
+
+
 def _plans(presets: Sequence[PathArg], points: list[dict[str, Any]], encoder: str | None) -> dict[str, list[Preset]]:
     """Each preset at each point. `encoder` goes to those that have a transformer."""
     plans = {}
@@ -135,7 +140,7 @@ def _measure(model: Model, materials: Materials, test: Bags, options: dict[str, 
     fewer = {label: model.evaluate(test.at_most(size, rng), **options) for label, size in (("one", 1), ("two", 2))}
     vectors = model.class_vectors()
     return trial | {
-        "valid_auc": max((epoch["valid_auc"] for epoch in model.record["epochs"] if epoch["valid_auc"]), default=None),
+        "valid_auc": _valid_auc(model, materials.valid),
         "preset": model.preset.model_dump(),
         "training": model.record,
         "precision_by_sentences": {label: result.to_dict()["precision_at"] for label, result in fewer.items()}

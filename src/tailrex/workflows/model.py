@@ -130,6 +130,9 @@ class Model:
 
     def dataset(self, data: Any) -> Dataset:
         dataset = Dataset(read_bags(data, labels=False), self.knowledge, self.preset, self.device)
-        if dataset.cropped:
-            log.info("sentences cut to %d tokens around their pair: %d", self.preset.max_length, dataset.cropped)
+        self.log_cropped(dataset.cropped)
         return dataset
+
+    def log_cropped(self, count: int) -> None:
+        if count:
+            log.info("sentences cut to %d tokens around their pair: %d", self.preset.max_length, count)

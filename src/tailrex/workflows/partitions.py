@@ -12,9 +12,10 @@ import pyarrow as pa
 from tailrex.corpus.labels import find_candidates
 from tailrex.corpus.scan import Scan
 from tailrex.data.bags import Bags
-from tailrex.facts.ranking import MIN_SCORE, Facts
+from tailrex.facts.ranking import MIN_SCORE, Facts, new_facts
 from tailrex.shards.spools import mapped
 from tailrex.shards.workspace import Workspace
+from tailrex.training.dataset import Dataset
 from tailrex.workflows.load import load
 from tailrex.workflows.model import Model
 
@@ -35,11 +36,12 @@ def find_facts(
     `finish` may drop rows from each part of either table, or add columns. `device` is that of Ray's workers.
     """
     nothing = model.new_facts(scan.candidates(slice(0)), known[:0], min_score)
-    lists, left_out = (space.shards(), space.shards()), 0
-    for *tables, count in space.map(_ScoreStage(model, min_score, device), _partitions(scan, known, space)):
-        left_out += count
+    lists, left_out, cropped = (space.shards(), space.shards()), 0, 0
+    for *tables, count, cut in space.map(_ScoreStage(model, min_score, device), _partitions(scan, known, space)):
+        left_out, cropped = left_out + count, cropped + cut
         for shards, table in zip(lists, tables, strict=True):
             shards.add(finish(table))
+    model.log_cropped(cropped)
     schema = finish(nothing.supported).schema
     ordered = (space.query(_BEST_FIRST, facts=shards) if len(shards) else () for shards in lists)
     supported, suggested = (mapped(parts, schema, space.folder) for parts in ordered)
@@ -63,8 +65,14 @@ class _ScoreStage:
 
     records = (Bags,)
 
-    def start(self) -> Callable[[Any], Facts]:
-        return lambda partition: self.model.new_facts(partition[0], partition[1], self.min_score)
+    def start(self) -> Callable[[Any], tuple]:
+        return self._score
+
+    def _score(self, partition: tuple[Bags, pa.Table]) -> tuple:
+        """`Facts`, and the sentences that were cut short."""
+        model = self.model
+        data = Dataset(partition[0], model.knowledge, model.preset, model.device)
+        return *new_facts(model.network, data, partition[1], self.min_score), data.cropped
 
     def __reduce__(self) -> tuple:
         """A model goes to a worker as the files of its folder, and is loaded onto that worker's device."""
