@@ -49,3 +49,15 @@ def _normalise(vector: Array) -> None:
     scale = np.float32(1) / np.sqrt(total)
     for column in range(len(vector)):
         vector[column] *= scale
+
+
+@njit(cache=True, nogil=True)
+def distances(offsets: Array, relations: Array) -> Array:
+    """[B, R]: the L1 distance of each row of `offsets` [B, D] from each column of `relations` [D, R]."""
+    result = np.zeros((len(offsets), relations.shape[1]), np.float32)
+    for row in range(len(offsets)):
+        for axis in range(len(relations)):
+            offset = offsets[row, axis]
+            for relation in range(relations.shape[1]):
+                result[row, relation] += abs(offset - relations[axis, relation])
+    return result

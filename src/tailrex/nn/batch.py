@@ -15,6 +15,7 @@ from torch import Tensor
 from tailrex.data import ragged
 from tailrex.data.bags import Bags
 from tailrex.data.ragged import Array
+from tailrex.kernels.elementwise import share_among_maxima
 
 
 class Rows(NamedTuple):
@@ -100,10 +101,16 @@ class Batch:
         """[S, ...] to [B, ...]."""
         return values.new_zeros(len(self), *values.shape[1:]).index_add_(0, self.bag, values)
 
+    def mean(self, values: Tensor) -> Tensor:
+        """[S, n] to [B, n]."""
+        return self.sum(values).div_(self.tensor(np.diff(self.offsets).astype(np.float32))[:, None])
+
     def max(self, values: Tensor) -> Tensor:
         """[S, ...] to [B, ...]."""
+        if values.requires_grad and values.is_cpu and values.dim() == 2 and values.dtype == torch.float32:
+            return _Maxima.apply(values.contiguous(), self)
         index = self.bag.view(-1, *[1] * (values.dim() - 1)).expand_as(values)
-        return values.new_zeros(len(self), *values.shape[1:]).scatter_reduce(
+        return values.new_zeros(len(self), *values.shape[1:]).scatter_reduce_(
             0, index, values, "amax", include_self=False
         )
 
@@ -120,6 +127,20 @@ class Batch:
     def spread(self, values: Tensor) -> Tensor:
         """[B, ...] to [S, ...]."""
         return values.index_select(0, self.bag)
+
+
+class _Maxima(torch.autograd.Function):
+    """`Batch.max` with a quicker backward pass."""
+
+    @staticmethod
+    def forward(context: Any, values: Tensor, batch: Batch) -> Tensor:
+        context.save_for_backward(values, batch.bag, maxima := batch.max(values.detach()))
+        return maxima
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        arrays = (tensor.detach().numpy() for tensor in (*context.saved_tensors, gradient.contiguous()))
+        return torch.from_numpy(share_among_maxima(*arrays)), None
 
 
 class Scores(NamedTuple):

@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -13,6 +12,7 @@ from tailrex.embeddings.graph import Graph
 from tailrex.embeddings.knowledge import Knowledge
 from tailrex.embeddings.peers import together
 from tailrex.kernels.graph import apply_rules
+from tailrex.kernels.transe import distances
 from tailrex.kernels.windows import renumber
 from tailrex.nn.batch import Batch
 from tailrex.nn.sides import PrototypeCosines, TypeFeatures
@@ -22,7 +22,7 @@ class Clues(NamedTuple):
     vectors: list[Tensor]
     """Each [B, n], for a network that has weights of its own for every relation."""
     channels: list[Tensor]
-    """Each [B, R - 1], for a network that all relations share. This is what a rare relation can rely on."""
+    """Each [B, R - 1], without weights, for a network that all relations share. A rare relation can rely on these."""
 
 
 class Clue(nn.Module, ABC):
@@ -76,10 +76,10 @@ class NearestPrototypes(Clue):
 
     def __init__(self, knowledge: Knowledge) -> None:
         super().__init__()
-        self.cosines, self.relations = PrototypeCosines(knowledge), len(knowledge.relations) - 1
+        self.cosines = PrototypeCosines(knowledge, nodes=slice(1 - len(knowledge.relations), None))
 
     def forward(self, batch: Batch) -> Clues:
-        return Clues([], [3 * self.cosines(self.cosines.offsets(batch), batch)[:, -self.relations :]])
+        return Clues([], [3 * self.cosines(self.cosines.offsets(batch), batch)])
 
 
 class Frequencies(Clue):
@@ -181,9 +181,10 @@ class Translations(Clue):
     def __init__(self, knowledge: Knowledge) -> None:
         super().__init__()
         self.entities, relations = np.split(knowledge.arrays["transe"], [len(knowledge.entities) + 1])
-        self.relations = relations[1 : len(knowledge.relations)]
+        self.relations = np.ascontiguousarray(relations[1 : len(knowledge.relations)].T)
 
     def forward(self, batch: Batch) -> Clues:
-        ends, relations = batch.tensor(self.entities[batch.entities]), batch.tensor(self.relations)
-        distance = torch.cdist(ends[:, 1] - ends[:, 0], relations, p=1) / relations.shape[1] ** 0.5
-        return Clues([], [4 * (distance - 1) * (ends.any(2).all(1, keepdim=True) & relations.any(1))])
+        ends = self.entities[batch.entities]
+        distance = distances(ends[:, 1] - ends[:, 0], self.relations) / len(self.relations) ** 0.5
+        known = np.all(ends.any(axis=2), axis=1, keepdims=True) & self.relations.any(axis=0)
+        return Clues([], [batch.tensor(4 * (distance - 1) * known)])

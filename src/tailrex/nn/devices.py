@@ -1,5 +1,6 @@
 """Which device to run on, and at what precision."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -20,6 +21,19 @@ def has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+def keep_few_routines() -> None:
+    """oneDNN and PyTorch each keep routines for 1,024 shapes, which for a transformer is gigabytes.
+
+    Both read their limit once, at the first product of the process.
+    """
+    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(name, "128")
+
+
+def in_quick_products() -> bool:
+    return torch.backends.mkldnn.matmul.fp32_precision == "bf16"  # type: ignore[attr-defined]
 
 
 @contextmanager

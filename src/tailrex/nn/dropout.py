@@ -1,7 +1,12 @@
 """Dropout with a cheap mask."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
+
+from tailrex.kernels.elementwise import drop
+from tailrex.kernels.threads import share_threads
 
 
 class Dropout(nn.Dropout):
@@ -15,5 +20,21 @@ class Dropout(nn.Dropout):
         if not self.training or not dropped:
             return input
         bits = torch.empty(-(-input.numel() // 8), dtype=torch.int64, device=input.device).random_(-(2**63), None)
-        kept = bits.view(torch.uint8)[: input.numel()].view(input.shape) >= dropped
-        return input * kept.view(torch.uint8).to(input.dtype).mul_(256 / (256 - dropped))
+        draws, scale = bits.view(torch.uint8)[: input.numel()], 256 / (256 - dropped)
+        if input.is_cpu and input.dtype == torch.float32:
+            return _Fused.apply(input, (draws.numpy(), dropped, scale))
+        return input * (draws.view(input.shape) >= dropped).view(torch.uint8).to(input.dtype).mul_(scale)
+
+
+class _Fused(torch.autograd.Function):
+    """Keeps only the draws, and masks the gradient as it did the input."""
+
+    @staticmethod
+    def forward(context: Any, input: Tensor, mask: tuple) -> Tensor:
+        context.mask = mask
+        return _Fused.backward(context, input.detach())[0]
+
+    @staticmethod
+    def backward(context: Any, values: Tensor) -> tuple[Tensor, None]:
+        share_threads()
+        return torch.from_numpy(drop(values.contiguous().numpy().ravel(), *context.mask).reshape(values.shape)), None

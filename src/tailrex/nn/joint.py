@@ -9,9 +9,10 @@ from torch import Tensor, nn
 
 from tailrex.embeddings.knowledge import Knowledge
 from tailrex.nn.batch import Batch, Scores
+from tailrex.nn.channels import combine
 from tailrex.nn.clues import Clue, Clues
 from tailrex.nn.dropout import Dropout
-from tailrex.nn.linear import Linear
+from tailrex.nn.linear import Linear, linear
 from tailrex.nn.relations import RelationLayer, facts_per_relation
 
 _SHARED_UNITS = 16
@@ -71,16 +72,16 @@ class JointReadout(nn.Module):
         self.register_buffer("shifts", torch.zeros_like(facts))
         written = hidden + sum(cast(int, part.size) for part in mentions.values())
         self.from_text = Linear(written, hidden)
-        self.from_clues = nn.Linear(2 + sum(clue.size for clue in clues.values()), hidden)
-        self.top = nn.Linear(hidden, hidden)
+        self.from_clues = Linear(2 + sum(clue.size for clue in clues.values()), hidden)
+        self.top = Linear(hidden, hidden)
         self.relations = RelationLayer(knowledge, hidden, share)
         self.shortcut = nn.Parameter(torch.zeros(len(facts), written)) if shortcut else None
         channels = 2 + sum(clue.channels for clue in clues.values())
         self.weigh = nn.Linear(channels, _SHARED_UNITS)
         self.by_unit, self.by_channel = nn.Parameter(torch.zeros(_SHARED_UNITS)), nn.Parameter(torch.zeros(channels))
 
-    def logits(self, vectors: Tensor, batch: Batch) -> tuple[Tensor, Reading, Tensor]:
-        """Of the pair [B, R - 1], what its sentences say, and the features [B, n] that the logits are linear in."""
+    def logits(self, vectors: Tensor, batch: Batch) -> tuple[Tensor, Reading, list[Tensor]]:
+        """Of the pair [B, R - 1], what its sentences say, and features, each [B, n], that the logits are linear in."""
         if self.training:
             batch = replace(batch, entities=batch.entities * (torch.rand(len(batch), 2) >= _HIDDEN_ENTITIES).numpy())
         reading = self._reading(vectors, [part(batch) for part in self.mentions.values()], batch)
@@ -93,7 +94,9 @@ class JointReadout(nn.Module):
         if not evidence:
             return Scores(pair, None)
         text = None if reading.text is None else reading.text.sigmoid()
-        return Scores(pair, (reading.sentence + self.rarity).sigmoid_(), text, features, reading.masked)
+        return Scores(
+            pair, (reading.sentence + self.rarity).sigmoid_(), text, torch.cat(features, dim=1), reading.masked
+        )
 
     def influences(self, vectors: Tensor, batch: Batch) -> dict[str, Tensor]:
         """Text is hidden by zeros, and any other source by making the two entities strangers to it."""
@@ -118,29 +121,23 @@ class JointReadout(nn.Module):
         return torch.cat([sizes.log(), sizes == 1], dim=1)
 
     def _reading(self, vectors: Tensor, mentions: list[Tensor], batch: Batch) -> Reading:
-        masked = self.read(self.dropout(vectors)).relu()
+        masked = self.read(self.dropout(vectors)).relu_()
         dropped, text = self.dropout(masked), None
         if self.pooled_relations is not None:
-            mean = batch.sum(dropped) / batch.tensor(np.diff(batch.offsets))[:, None]
-            text = self.pooled_relations(torch.cat([mean, self._sizes(batch)], dim=1))
+            text = self.pooled_relations(torch.cat([batch.mean(dropped), self._sizes(batch)], dim=1))
         written = torch.cat([masked, *map(self.input_dropout, mentions)], dim=1)
         return Reading(masked, self.text_relations(dropped), text, written)
 
-    def _pair(self, reading: Reading, found: list[Clues], batch: Batch) -> tuple[Tensor, Tensor]:
+    def _pair(self, reading: Reading, found: list[Clues], batch: Batch) -> tuple[Tensor, list[Tensor]]:
         known = torch.cat([self._sizes(batch), *(vector for clues in found for vector in clues.vectors)], dim=1)
         hidden = (batch.max(self.from_text(reading.written)) + self.from_clues(self.input_dropout(known))).relu()
-        features = hidden + self.top(self.dropout(hidden)).relu()
-        own = self.relations(self.dropout(features))
+        top = hidden + self.top(self.dropout(hidden)).relu_()
+        own, features = self.relations(self.dropout(top)), [top]
         if self.shortcut is not None:
-            mean = batch.sum(reading.written) / batch.tensor(np.diff(batch.offsets))[:, None]
-            own, features = (
-                own + _SHORTCUT * nn.functional.linear(mean, self.shortcut),
-                torch.cat([features, mean], dim=1),
-            )
+            features.append(batch.mean(reading.written))
+            own = own.add(linear(features[-1], self.shortcut), alpha=_SHORTCUT)
 
         # Logits of unrelated pairs lie near -6. The text's are detached, so that the clues cannot bend the evidence.
         text = batch.max(reading.sentence.detach())
         channels = [(own + 6) / 4, (text + 6) / 4, *(channel for clues in found for channel in clues.channels)]
-        inputs = torch.stack(channels).flatten(1)
-        units = torch.addmm(self.weigh.bias[:, None], self.weigh.weight, inputs).relu_()
-        return own + (2 * self.by_unit @ units + self.by_channel @ inputs).view_as(own), features
+        return own + combine(channels, self.weigh, 2 * self.by_unit, self.by_channel), features

@@ -1,16 +1,36 @@
-"""Linear layers for inputs with a row per sentence."""
+"""Linear layers for inputs with a row per sentence or pair, by whichever routine a CPU is quickest with."""
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-_ROWS = 64
+from tailrex.nn.devices import in_quick_products
+
+_ROWS = 32
+_LARGE_IN_TRAINING, _LARGE_IN_SCORING = 2**24, 2**26
+"""Multiplications from which a change of type or layout pays."""
 
 
 def linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """Pads the rows in training. oneDNN compiles a routine for each new shape, which takes longer than the product."""
-    if not rows.requires_grad:
+    if not rows.is_cpu or torch.is_autocast_enabled("cpu"):
         return functional.linear(rows, weight, bias)
-    return functional.linear(functional.pad(rows, (0, 0, 0, -len(rows) % _ROWS)), weight, bias)[: len(rows)]
+    work = rows.numel() * len(weight)
+    if not torch.is_grad_enabled():
+        if work < _LARGE_IN_SCORING or not torch.backends.mkldnn.is_available():
+            return functional.linear(rows, weight, bias)
+        # Still float32, but on AMD's CPUs oneDNN is twice as quick as the default, MKL.
+        return functional.linear(rows.to_mkldnn(), weight.contiguous(), bias).to_dense()
+    if work < _LARGE_IN_TRAINING or not in_quick_products():
+        return _padded(rows, weight, bias)
+    product = _padded(rows.bfloat16(), weight.bfloat16(), None).float()
+    return product if bias is None else product.add_(bias)
+
+
+def _padded(rows: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    """oneDNN compiles a routine for each new shape, which takes longer than the product."""
+    if rows.dim() != 2 or not (missing := -len(rows) % _ROWS):
+        return functional.linear(rows, weight, bias)
+    return functional.linear(functional.pad(rows, (0, 0, 0, missing)), weight, bias)[: len(rows)]
 
 
 class Linear(nn.Linear):

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from tailrex.nn.aggregators import Aggregator
 from tailrex.nn.attention import Attention
 from tailrex.nn.batch import Batch, Scores
+from tailrex.nn.linear import Linear
 from tailrex.nn.sides import layers
 
 
@@ -39,7 +40,7 @@ class WeightedFusion(SoftmaxReadout):
         super().__init__(aggregator)
         self.sides = nn.ModuleDict(sides)
         self.branch_weights = nn.Parameter(torch.ones(1 + len(sides)))
-        self.mix = nn.Linear(relations, relations)
+        self.mix = Linear(relations, relations)
         nn.init.zeros_(self.mix.weight)
 
     def logits(self, vectors: Tensor, batch: Batch, gold: Tensor) -> list[Tensor]:

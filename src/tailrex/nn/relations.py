@@ -2,10 +2,12 @@
 
 import re
 from collections import Counter
+from itertools import accumulate
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from tailrex.embeddings.knowledge import Knowledge
 from tailrex.nn.linear import linear
@@ -19,6 +21,9 @@ class RelationLayer(nn.Module):
     """[N, size] to logits [N, R - 1]. A relation's row is its own vector, plus those of its ancestors and its words."""
 
     parts: Tensor
+    """The rows of `vectors` that each relation adds up, end to end. Its own begin at `starts`."""
+    starts: Tensor
+    shares: Tensor
 
     def __init__(self, knowledge: Knowledge, size: int, share: bool) -> None:
         super().__init__()
@@ -30,11 +35,22 @@ class RelationLayer(nn.Module):
         common = [
             part for part, users in Counter(part for row in shared for part in row).items() if users > 1 and share
         ]
-        parts = torch.tensor([[row.get(part, 0.0) for part in common] for row in shared])
-        self.register_buffer("parts", parts.view(len(names), len(common)), persistent=False)
+        number = {part: index for index, part in enumerate(common, len(names))}
+        rows = [
+            {own: 1.0} | {number[part]: weight for part, weight in row.items() if part in number}
+            for own, row in enumerate(shared)
+        ]
+        for name, values in {
+            "parts": [part for row in rows for part in row],
+            "starts": [0, *accumulate(map(len, rows[:-1]))],
+            "shares": [weight for row in rows for weight in row.values()],
+        }.items():
+            self.register_buffer(name, torch.tensor(values), persistent=False)
         self.vectors = nn.Parameter(0.02 * torch.randn(len(names) + len(common), size))
         self.bias = nn.Parameter(((facts_per_relation(knowledge) + 0.5) / len(knowledge.arrays["pairs"])).log())
 
     def forward(self, hidden: Tensor) -> Tensor:
-        own, shared = self.vectors.tensor_split([len(self.bias)])
-        return linear(hidden, own + self.parts @ shared, self.bias)
+        weight = functional.embedding_bag(
+            self.parts, self.vectors, self.starts, mode="sum", per_sample_weights=self.shares
+        )
+        return linear(hidden, weight, self.bias)

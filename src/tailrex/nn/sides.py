@@ -12,6 +12,7 @@ from tailrex.data.ragged import Array
 from tailrex.embeddings.knowledge import Knowledge
 from tailrex.embeddings.prototypes import mutual_relations, prototypes
 from tailrex.nn.batch import Batch
+from tailrex.nn.linear import Linear, linear
 
 _FOLDS = 5
 
@@ -50,22 +51,24 @@ class PrototypeCosines(nn.Module):
 
     centroids: Tensor
 
-    def __init__(self, knowledge: Knowledge) -> None:
+    def __init__(self, knowledge: Knowledge, nodes: slice = slice(None)) -> None:
         super().__init__()
         self.entity_vectors, facts = knowledge.arrays["entity_vectors"], knowledge.arrays["facts"]
         self.folds = Folds(knowledge.arrays["pairs"], _FOLDS)
         fold = self.folds.of(facts[:, [0, 2]])
         by_fold = [prototypes(self.entity_vectors, facts[fold != own], knowledge.tree) for own in range(_FOLDS + 1)]
-        self.register_buffer("centroids", torch.from_numpy(np.stack(by_fold)), persistent=False)
+        self.register_buffer("centroids", torch.tensor(np.stack(by_fold)[:, nodes]), persistent=False)
 
     def offsets(self, batch: Batch) -> Tensor:
         return batch.tensor(mutual_relations(self.entity_vectors, batch.entities))
 
     def forward(self, offsets: Tensor, batch: Batch) -> Tensor:
         fold = self.folds.of(batch.entities)
-        cosines = offsets @ self.centroids[fold.min() : fold.max() + 1].flatten(0, 1).T
-        rows = batch.tensor(np.arange(len(batch))), batch.tensor(fold - fold.min())
-        return cosines.view(len(batch), -1, self.centroids.shape[1])[rows]
+        cosines = offsets.new_empty(len(batch), self.centroids.shape[1])
+        for own in np.unique(fold):
+            rows = batch.tensor(np.flatnonzero(fold == own))
+            cosines.index_copy_(0, rows, linear(offsets.index_select(0, rows), self.centroids[own]))
+        return cosines
 
 
 class PrototypeFeatures(nn.Module):
@@ -100,4 +103,4 @@ class PrototypeFeatures(nn.Module):
 
 def layers(sizes: Sequence[int], activation: type[nn.Module] = nn.ReLU) -> nn.Sequential:
     """Linear layers between the given sizes, with an activation between each two."""
-    return nn.Sequential(*[part for pair in pairwise(sizes) for part in (activation(), nn.Linear(*pair))][1:])
+    return nn.Sequential(*[part for pair in pairwise(sizes) for part in (activation(), Linear(*pair))][1:])

@@ -1,5 +1,6 @@
 """A pretrained transformer's view of a pair. Each distinct sentence is encoded once, for all of its pairs."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,17 @@ from tailrex.data import ragged
 from tailrex.data.ragged import Array
 from tailrex.kernels.tokens import cover
 from tailrex.nn.batch import Batch
-from tailrex.nn.devices import has_bfloat16
+from tailrex.nn.devices import has_bfloat16, keep_few_routines
 from tailrex.nn.dropout import Dropout
 from tailrex.nn.linear import Linear
 
 _PIECE = 256
 """A longer sentence is encoded in pieces of this many tokens."""
-_PIECES_AT_ONCE, _SENTENCES_AT_ONCE = 16, 512
+_PIECES_AT_ONCE, _SENTENCES_AT_ONCE = 32, 512
+_TOKEN_STEP = 32
+"""A group's tokens are a multiple of this, since oneDNN compiles and keeps routines for each shape."""
+_GROUP_COST = 64
+"""What one more call of the encoder costs, in tokens."""
 _WIDTH = 256
 
 
@@ -27,14 +32,18 @@ class Spans(nn.Module):
 
     def __init__(self, pretrained: nn.Module, tokenizer: Any) -> None:
         super().__init__()
+        keep_few_routines()
         self.pretrained, self.tokenizer, config = pretrained, tokenizer, pretrained.config
         tokenizer.no_padding()
-        tokenizer.enable_truncation(min(_PIECE, getattr(config, "max_position_embeddings", _PIECE + 2) - 2))
+        self.longest = min(_PIECE, getattr(config, "max_position_embeddings", _PIECE + 2) - 2)
+        tokenizer.enable_truncation(self.longest)
         pretrained.get_input_embeddings().requires_grad_(False)  # type: ignore[operator]
         for module in list(pretrained.modules()):
             for name, child in module.named_children():
                 if type(child) is nn.Dropout:
                     setattr(module, name, Dropout(child.p))
+                elif type(child) is nn.Linear:
+                    child.__class__ = Linear  # the same weights, and only another `forward`
         self.roles = Linear(config.hidden_size, 4 * _WIDTH)  # type: ignore[union-attr, arg-type]
         self.query = Linear(2 * _WIDTH, _WIDTH)
         self.region = nn.Parameter(torch.tensor([0.0, 1.0, 0.0]))
@@ -77,11 +86,26 @@ class Spans(nn.Module):
         lengths = np.array([len(piece) for piece in pieces])
         order, states = np.argsort(lengths, kind="stable"), []
         quick = batch.device.type != "cpu" or self.training  # a CPU scores in float32, so a batch cannot sway a score
-        for group in np.array_split(order, -(-len(order) // _PIECES_AT_ONCE)):
-            mask = np.arange(lengths[group].max() + -lengths[group].max() % 4) < lengths[group, None]
-            ids = np.full(mask.shape, self.pretrained.config.pad_token_id or 0)  # type: ignore[union-attr]
-            ids[mask] = np.concatenate([pieces[index] for index in group])
-            with torch.autocast(batch.device.type, torch.bfloat16, enabled=quick and has_bfloat16(batch.device)):
+        with torch.autocast(batch.device.type, torch.bfloat16, enabled=quick and has_bfloat16(batch.device)):
+            for part, width in groups(lengths[order].tolist()):
+                mask = np.arange(min(width, self.longest)) < lengths[order[part], None]
+                ids = np.full(mask.shape, self.pretrained.config.pad_token_id or 0)  # type: ignore[union-attr]
+                ids[mask] = np.concatenate([pieces[index] for index in order[part]])
                 output = self.pretrained(input_ids=batch.tensor(ids), attention_mask=batch.tensor(mask).long())
-            states.append(output.last_hidden_state.float()[batch.tensor(mask)])
+                states.append(output.last_hidden_state.float()[batch.tensor(mask)])
         return torch.cat(states)[batch.tensor(np.argsort(ragged.select(ragged.offsets_of(lengths), order)[0]))]
+
+
+def groups(lengths: list[int]) -> list[tuple[slice, int]]:
+    """The cheapest way to cut rising lengths into runs, and the width that each run is padded to."""
+    cheapest = [(0, 0, 0)]  # for each number of pieces: their cost, and the size and width of their last run
+    for end, longest in enumerate(lengths, 1):
+        sizes = range(1, min(end, _PIECES_AT_ONCE) + 1)
+        shapes = ((size, longest + -longest % (_TOKEN_STEP // math.gcd(size, _TOKEN_STEP))) for size in sizes)
+        cheapest.append(min((cheapest[end - n][0] + n * width + _GROUP_COST, n, width) for n, width in shapes))
+    runs, end = [], len(lengths)
+    while end:
+        _, size, width = cheapest[end]
+        runs.append((slice(end - size, end), width))
+        end -= size
+    return runs[::-1]
