@@ -32,6 +32,7 @@ from tailrex.embeddings.vocabulary import RESERVED
 from tailrex.embeddings.words import match_vectors
 from tailrex.formats.vectors import read_vectors
 
+_CALLS = ("predict", "scores")
 BATCH = 160
 """OpenNRE's, and the papers'."""
 
@@ -90,12 +91,13 @@ def infer(bench: Bench) -> str:
     model = tailrex.train(train, folder, preset="pcnn-att", settings=NO_PRETRAINING, epochs=1, relations=relations)
     ours = apart(_our_infer, folder, listed)
     theirs = run_peer("opennre_pcnn.py", train, valid, write_sizes(model, bench.folder / "infer.json"), "--infer", path)
-    line = cost("One bag, median milliseconds", 1000 * ours["seconds"], 1000 * theirs["seconds"])
-    return against("OpenNRE", line, memory(ours, theirs))
+    lines = (cost(f"`{name}`, median milliseconds", 1000 * ours[name], 1000 * theirs["seconds"]) for name in _CALLS)
+    return against("OpenNRE", *lines, memory(ours, theirs))
 
 
 def _our_infer(folder: Path, bags: list[Any]) -> dict[str, Any]:
-    return {"seconds": median_seconds(tailrex.load(folder, "cpu").predict, bags)}
+    model = tailrex.load(folder, "cpu")
+    return {name: median_seconds(getattr(model, name), bags) for name in _CALLS}
 
 
 def _files(bench: Bench) -> tuple[Path, Path]:

@@ -12,6 +12,7 @@ from tailrex.data.ragged import Array
 from tailrex.data.tables import INSTANCES, NA, PAIRS, SPAN_COLUMNS, TRIPLES, codes, positions
 
 FACTS = pa.schema([("pair", pa.int64()), ("relation", pa.string()), ("rows", pa.int64())])
+_NO_FACTS = FACTS.empty_table()
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,6 @@ class Bags:
         order = np.lexsort((spans[:, 0], np.abs(spans[:, 0] - spans[:, 2]), pair * len(texts) + sentence))
         kept = order if keep_repeats else order[_run_starts((pair * len(texts) + sentence)[order])]
 
-        labelled = pa.table({"pair": pair, "relation": table["relation"]}).filter(pc.field("relation") != NA)
-        facts = labelled.group_by(["pair", "relation"]).aggregate([([], "count_all")])
         has_parse = table["syntax"].null_count < len(table)
         return cls(
             pairs=_pairs(table, pair),
@@ -64,7 +63,7 @@ class Bags:
             spans=spans[kept],
             texts=texts,
             documents=table["document"].take(_first_rows(sentence)).combine_chunks(),
-            facts=facts.rename_columns(FACTS.names).sort_by([("pair", "ascending"), ("relation", "ascending")]),
+            facts=_facts(pair, table["relation"]),
             syntax=table["syntax"].take(kept).combine_chunks() if has_parse else None,
         )
 
@@ -103,9 +102,9 @@ class Bags:
 
     def compact(self) -> "Bags":
         """The same bags without the texts that no instance uses."""
-        used, sentence = np.unique(self.sentence, return_inverse=True)
-        if len(used) == len(self.texts):
+        if np.bincount(self.sentence, minlength=len(self.texts)).all():
             return self
+        used, sentence = np.unique(self.sentence, return_inverse=True)
         return replace(self, sentence=sentence, texts=self.texts.take(used), documents=self.documents.take(used))
 
     def to_instances(self) -> pa.Table:
@@ -134,11 +133,20 @@ class Bags:
         )
 
 
+def _facts(pair: Array, labels: pa.ChunkedArray) -> pa.Table:
+    if labels.null_count == len(labels):
+        return _NO_FACTS
+    names = pa.array(sorted(set(labels.unique().to_pylist()) - {NA, None}), pa.string())
+    relation = positions(labels, names)
+    keys, rows = np.unique((pair * len(names) + relation)[relation >= 0], return_counts=True)
+    return pa.table([keys // len(names), names.take(keys % len(names)), rows], schema=FACTS)
+
+
 def _pairs(table: pa.Table, pair: Array) -> pa.Table:
     """Each pair's first row, with the types of all its rows."""
     first = _first_rows(pair)
     pairs = table.select(PAIRS.names).take(first).combine_chunks()
-    for column in ("head_types", "tail_types"):
+    for column in ("head_types", "tail_types") if len(first) < len(pair) else ():
         kind, _ = codes(pc.binary_join(table[column], "\n"))
         if len(odd := np.flatnonzero(kind != kind[first][pair])):
             types = pairs[column].to_pylist()
@@ -153,4 +161,6 @@ def _first_rows(numbers: Array) -> Array:
 
 
 def _run_starts(ordered: Array) -> Array:
-    return np.flatnonzero(np.diff(ordered, prepend=-1))
+    starts = np.ones(len(ordered), bool)
+    starts[1:] = ordered[1:] != ordered[:-1]
+    return starts.nonzero()[0]

@@ -10,19 +10,19 @@ Array = NDArray[Any]
 
 def offsets_of(sizes: Array) -> Array:
     offsets = np.zeros(len(sizes) + 1, np.int64)
-    np.cumsum(sizes, out=offsets[1:])
+    np.add.accumulate(sizes, dtype=np.int64, out=offsets[1:])
     return offsets
 
 
 def owners(offsets: Array) -> Array:
     """The row that each flat position belongs to."""
-    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+    return np.arange(len(offsets) - 1).repeat(offsets[1:] - offsets[:-1])
 
 
 def ranges(starts: Array, sizes: Array) -> tuple[Array, Array]:
     """The runs `start, start + 1, ...` of the given sizes, end to end, and their offsets."""
     offsets = offsets_of(sizes)
-    return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], sizes), offsets
+    return np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(sizes), offsets
 
 
 def select(offsets: Array, rows: Array) -> tuple[Array, Array]:

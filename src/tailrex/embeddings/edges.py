@@ -10,7 +10,8 @@ from tailrex.kernels.simd import aligned, whole_blocks
 from tailrex.kernels.threads import share_threads
 
 _NOISE = 2**18
-_MOST_PARTS, _NODES_PER_PART = 16, 512
+_PARTS, _NODES_PER_PART = 16, 512
+"""A thread works on two parts at a time. So up to 8 threads give one result, and more cut the nodes finer."""
 
 
 def embed_edges(
@@ -28,10 +29,10 @@ def embed_edges(
     Negatives are drawn by `frequency` to the power 0.75. Number the nodes by falling frequency, so that the parts that
     threads work on weigh alike. With `shared`, targets use the sources' table instead of one of their own.
     """
-    share_threads()
+    wanted = max(_PARTS, 1 << (2 * share_threads() - 1).bit_length())
     vectors = padded((rng.random((len(frequency), size), np.float32) - 0.5) / size)
     contexts = vectors if shared else padded(np.zeros_like(vectors))
-    parts = min(_MOST_PARTS, 1 << max(0, int(np.count_nonzero(frequency) // _NODES_PER_PART).bit_length() - 1))
+    parts = min(wanted, 1 << max(0, int(np.count_nonzero(frequency) // _NODES_PER_PART).bit_length() - 1))
     noise = np.stack([part + parts * draw(frequency[part::parts] ** 0.75, _NOISE, rng) for part in range(parts)])
     for step, (sources, targets) in enumerate(chunks):
         train_edges(vectors, contexts, sources, targets, noise, rate * (1 - step / steps), int(rng.integers(_NOISE)))

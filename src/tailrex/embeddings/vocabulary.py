@@ -14,6 +14,7 @@ from tailrex.kernels.windows import TAIL_MASK
 UNKNOWN = TAIL_MASK
 """A word outside the vocabulary gets this id plus the kind of its first character."""
 RESERVED = UNKNOWN + kernel.DIGIT + 1
+_TOKENS_AT_ONCE = 2**18
 
 # Thai and Lao, Myanmar, Khmer, kana, and Han: without spaces, each character is a token.
 _UNSPACED = ((0x0E00, 0x0F00), (0x1000, 0x10A0), (0x1780, 0x1800), (0x3040, 0x3100), (0x3400, 0xA000), (0xF900, 0xFB00))
@@ -57,7 +58,9 @@ class Vocabulary:
         order = np.argsort(-counts, kind="stable")[: min(limit, np.count_nonzero(counts >= min_count))]
         table = kernel.hash_table(counted.field("values").to_numpy()[order])
         example = np.zeros(len(order) + 1, np.int64)
-        example[kernel.look_up(*table, tokens.hashes)] = np.arange(len(tokens.hashes))
+        for start in range(0, len(tokens.hashes), _TOKENS_AT_ONCE):
+            found = kernel.look_up(*table, tokens.hashes[start : start + _TOKENS_AT_ONCE])
+            example[found] = np.arange(start, start + len(found))
         lower = dict(enumerate(_character_tables()[1].tolist()))  # str.lower could change a word's length and hash
         return cls([word.translate(lower) for word in tokens.surfaces(example[:-1])])
 
@@ -65,8 +68,10 @@ class Vocabulary:
         return RESERVED + len(self.words)
 
     def ids(self, tokens: Tokens) -> Array:
-        found = kernel.look_up(*self._table, tokens.hashes)
-        return np.where(found >= 0, found + RESERVED, tokens.shapes + UNKNOWN).astype(np.int32, copy=False)
+        ids = kernel.look_up(*self._table, tokens.hashes)
+        ids += RESERVED
+        np.copyto(ids, tokens.shapes + UNKNOWN, where=ids < RESERVED)
+        return ids
 
 
 class Index:

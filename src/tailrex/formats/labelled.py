@@ -17,6 +17,9 @@ from tailrex.progress import log
 from tailrex.storage import new_file
 from tailrex.urls import locate
 
+_MANY_ROWS = 2**15
+_BLANK, _NULL = pa.scalar(""), pa.scalar(None, pa.string())  # converted once, as that takes longer than a small table
+
 
 class Labelled(NamedTuple):
     table: pa.Table
@@ -50,7 +53,15 @@ def read_bags(source: Any, *, labels: bool = True, keep_repeats: bool = False) -
     """From whatever `read_instances` takes. `Bags` are returned as they are."""
     if isinstance(source, Bags):
         return source
-    return Bags.from_instances(read_instances(source, labels=labels), keep_repeats)
+    table = read_instances(source, labels=labels)
+    if len(table) < _MANY_ROWS:
+        return Bags.from_instances(table, keep_repeats)
+    # Arrow keeps what it frees, where NumPy and PyTorch cannot use it.
+    pa.default_memory_pool().release_unused()
+    bags = Bags.from_instances(table, keep_repeats)
+    del table
+    pa.default_memory_pool().release_unused()
+    return bags
 
 
 def read_labelled(given: Any) -> Labelled:
@@ -88,7 +99,7 @@ def write_instances(rows: pa.Table | Iterable[pa.Table], path: PathArg) -> None:
 
 
 def _blank_to_null(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.if_else(pc.equal(column, ""), None, column)
+    return pc.if_else(pc.equal(column, _BLANK), _NULL, column)
 
 
 def _replace(table: pa.Table, name: str, column: Any) -> pa.Table:

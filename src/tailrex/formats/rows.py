@@ -60,10 +60,10 @@ def table_of(rows: Iterable[tuple[int, Row]]) -> pa.Table:
         (h.id, t.id, h.name, t.name, h.types, t.types, text, *h.span, *t.span, relation, document, syntax, at)
         for at, (text, h, t, relation, document, syntax) in rows
     )
-    parts = [PLACED.empty_table()]
+    parts = []
     while batch := list(islice(flat, 1 << 11)):
         parts.append(pa.table(list(zip(*batch, strict=True)), schema=PLACED))
-    return pa.concat_tables(parts)
+    return pa.concat_tables(parts) if parts else PLACED.empty_table()
 
 
 def token_span(tokens: Sequence[str], start: int, end: int) -> Span:

@@ -74,10 +74,12 @@ def with_names(source: Source, table: pa.Table) -> tuple[pa.Table, list[Marked]]
         text = _Texts(batch["text"])
         for side in SIDES:
             start, end = batch[f"{side}_start"].to_numpy(), batch[f"{side}_end"].to_numpy()
-            for bad in _marked(batch.filter((start < 0) | (start >= end) | (end > text.lengths)), side):
+            for bad in _marked(batch, side, (start < 0) | (start >= end) | (end > text.lengths)):
                 raise source.error(str(bad), _REMEDY, bad.at)
             found, names = text.slices(start, end), batch[f"{side}_name"]
-            differing = _marked(batch.filter(pc.not_equal(found, names)), side)
+            if found.equals(names):
+                continue
+            differing = _marked(batch, side, np.asarray(pc.not_equal(found, names).fill_null(False)))
             misaligned += filter(Marked.differs, differing)
             names = pc.if_else(pc.not_equal(names, "").fill_null(False), names, found)
             batch = batch.set_column(batch.schema.get_field_index(f"{side}_name"), f"{side}_name", names)
@@ -102,9 +104,11 @@ def refuse_other_convention(source: Source, table: pa.Table, misaligned: list[Ma
                 raise source.error(mended[0].described([convention]), _REMEDY, mended[0].at)
 
 
-def _marked(batch: pa.RecordBatch, side: str) -> Iterator[Marked]:
+def _marked(batch: pa.RecordBatch, side: str, rows: Array | None = None) -> Iterator[Marked]:
+    if rows is not None and not rows.any():
+        return iter(())
     columns = batch.select(["at", f"{side}_name", "text", f"{side}_start", f"{side}_end"])
-    return map(Marked, *columns.to_pydict().values())
+    return map(Marked, *(columns if rows is None else columns.filter(rows)).to_pydict().values())
 
 
 def _loose(name: str | None) -> str:

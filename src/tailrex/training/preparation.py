@@ -51,6 +51,7 @@ def prepare(materials: Materials, preset: Preset, seed: int, watch: Stopwatch) -
             arrays["relation_vectors"] = side_inputs.relation_vectors(materials, knowledge, graph, preset, seed)
     if preset.aggregator in TREE_AGGREGATORS:
         knowledge.tree = _attention_tree(materials, knowledge, preset)
+    pa.default_memory_pool().release_unused()  # for PyTorch to use
     return knowledge, word_vectors
 
 

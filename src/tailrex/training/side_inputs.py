@@ -32,6 +32,7 @@ def word_vectors(materials: Materials, preset: Preset, seed: int) -> tuple[Vocab
         return vocabulary, None
     if materials.word_vectors is None:
         arguments = vocabulary.ids(tokens), tokens.starts, len(vocabulary), preset.word_size, preset.word_budget, seed
+        del tokens  # four times the size of the ids
         vectors = cached(materials.cache, skip_gram)(*arguments)
     else:
         words, rows = read_vectors(materials.word_vectors, set(vocabulary.words))

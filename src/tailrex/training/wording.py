@@ -4,6 +4,7 @@ Each token becomes one letter for its role, and patterns read the letters. The w
 commonest Chinese signs. In other languages only the model judges a sentence.
 """
 
+import re
 from functools import cache
 
 import numpy as np
@@ -16,6 +17,8 @@ from tailrex.kernels.tokens import CAPITAL, DIGIT
 from tailrex.kernels.windows import EDGE, HEAD_MASK, TAIL_MASK, pack
 
 _MAX_LENGTH = 400
+_FEW_LETTERS = 400
+"""Arrow compiles its patterns on every call, which takes longer than Python needs to search this many letters."""
 _ROLES = {
     "c": ", ; ，",
     "a": "and or nor & 和 及 或 与 與",
@@ -34,9 +37,11 @@ _ROLES = {
     "t": "t",
 }
 # Besides: M is one of the two mentions, N a capitalised word or a number, w any other word, and | the sentence's edge.
-_ASIDE = r"f*(?:\([^()M]*\)f*)?"
+# Python's engine backtracks, so whatever a pattern repeats must match in one way only.
+_BRACKETS = r"(?:\([^()M]*\)f*)?"
+_ASIDE = rf"f*{_BRACKETS}"
 _NAME = rf"f*w?N(?:[foq]*N)*{_ASIDE}"
-_ITEM = rf"(?:[wNfoq]{{1,8}}{_ASIDE})"
+_ITEM = rf"(?:[wNfoq](?:[wNfoq]{{0,6}}|[wNfoq]{{7}}f*){_BRACKETS})"
 _AND = "c?a"
 _NEXT = "(?:c?a|c)"
 # A mention's own item may have a few more words, as in "northern M" and "M 494 km".
@@ -59,6 +64,8 @@ _PATTERNS = (
     rf"M.*{_NOT}{_SAME_CLAUSE}M",  # M was not born in M
     rf"{_NOT}{_SAME_CLAUSE}M[^cb]*M",  # it is not true that M was born in M
 )
+_SPELLING = np.arange(128, dtype=np.uint8)
+_SPELLING[[EDGE, HEAD_MASK, TAIL_MASK]] = list(b"|MM")
 
 
 def roles_of(tokens: Tokens) -> Array:
@@ -70,11 +77,16 @@ def roles_of(tokens: Tokens) -> Array:
 def states_nothing(roles: Array, starts: Array, sentence: Array, marks: Array) -> Array:
     """[S]: whether each instance's mentions are only listed together, denied, or too loosely joined."""
     packed, offsets, _ = pack(roles, starts, sentence, marks, _MAX_LENGTH, True)
-    spelling = np.arange(128, dtype=np.uint8)
-    spelling[[EDGE, HEAD_MASK, TAIL_MASK]] = list(b"|MM")
-    spelled = pa.LargeStringArray.from_buffers(len(sentence), pa.py_buffer(offsets), pa.py_buffer(spelling[packed]))
+    spelled = pa.LargeStringArray.from_buffers(len(sentence), pa.py_buffer(offsets), pa.py_buffer(_SPELLING[packed]))
+    if len(packed) <= _FEW_LETTERS:
+        return np.array([any(each.search(text) for each in _compiled()) for text in spelled.to_pylist()], bool)
     # One by one, each pattern fits a small automaton. Joined, they take ten times as long.
     return np.logical_or.reduce([np.asarray(pc.match_substring_regex(spelled, pattern)) for pattern in _PATTERNS])
+
+
+@cache
+def _compiled() -> list[re.Pattern[str]]:
+    return [re.compile(pattern) for pattern in _PATTERNS]
 
 
 @cache
