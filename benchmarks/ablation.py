@@ -1,16 +1,18 @@
-"""Take each part out of `fast`, and measure on validation pairs. One member and three epochs keep it short."""
+"""Take each part out of `fast` with every clue, and measure on validation pairs. One member and three epochs keep it short."""
 
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 import pyarrow as pa
 from common import parser
 from trials import figures, fit, halves, materials_of, print_row
 
-from tailrex import systems
 from tailrex.data.bags import Bags
+from tailrex.systems.settings import Clue
 
-CLUES = systems.find("fast").clues
+CLUES = get_args(Clue)
+GRAPH = "profiles", "paths", "transe", "peers"
 PARTS = {"shortcut": False, "share_relations": False, "missing_labels": 0}
 
 
@@ -44,10 +46,14 @@ def main() -> None:
         rows |= {"implications": {"implications": False}, "words": without("names")}
     else:
         rows |= {clue: without(clue) for clue in CLUES} | {"clues": {"clues": []}, "words": without("names")}
+        # Clues stand in for each other, so the corpus's are also measured where there is no graph.
+        rows |= {"graph": without(*GRAPH)} | {
+            f"graph+{clue}": without(*GRAPH, clue) for clue in ("entities", "prototypes")
+        }
     for name in given.rows or rows:
         parts = materials.train, fitted, measured
         train, valid, scored = (unworded(part, distance=by_people) for part in parts) if name == "words" else parts
-        model = fit(replace(materials, train=train, valid=valid), members=1, epochs=3, **rows[name])
+        model = fit(replace(materials, train=train, valid=valid), members=1, epochs=3, **without() | rows[name])
         print_row(name, figures(model, scored))
 
 
