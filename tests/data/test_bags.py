@@ -42,3 +42,18 @@ def test_a_pair_has_the_types_of_all_its_rows(step):
     assert bags_of(rows[::step]).pairs.select(["head_types", "tail_types"]).to_pylist() == [
         {"head_types": ["a", "b"], "tail_types": ["c"]}
     ]
+
+
+def test_bags_end_to_end_keep_their_facts_and_merge_nothing():
+    first, second = bags_of([row("[A] x {B}", "r"), row("[C] y {D}")]), bags_of([row("[A] x {B}", "s")])
+    parts = [first, first.select(np.zeros(0, int)), second]
+    rows = [each for part in parts for each in part.to_instances().to_pylist()]
+    assert Bags.end_to_end(parts).to_instances().to_pylist() == rows
+
+
+def test_a_reverse_swaps_the_entities_and_their_spans():
+    both = bags_of([row("[A] x {B}", "r")]).both_ways().to_instances()
+    assert both.select(["head", "tail_name", "head_start", "relation"]).to_pylist() == [
+        {"head": "A", "tail_name": "B", "head_start": 0, "relation": "r"},
+        {"head": "B", "tail_name": "A", "head_start": 4, "relation": "NA"},
+    ]

@@ -8,7 +8,7 @@ import pytest
 from tailrex.errors import InputError
 from tailrex.formats import source
 from tailrex.formats.documents import read_documents
-from tailrex.formats.prose import unwrap
+from tailrex.formats.prose import join_lines, unwrap
 
 PARAGRAPH = (
     "Kari Nordmann, who had never seen the sea, moved to Oslo in the spring of that year. She was met by Dr. Berg of "
@@ -97,3 +97,8 @@ def test_nothing_to_read(write, tmp_path):
         documents(write([{"words": "x"}], "corpus.jsonl"))
     with pytest.raises(InputError, match="damaged"):
         documents(write("%PDF-1.4 and no more", "broken.pdf"))
+
+
+@pytest.mark.parametrize("word", ["ພາສາ", "မြန်မာ", "ខ្មែរ"])
+def test_lines_of_any_script_without_spaces_join_without_one(word):
+    assert join_lines(f"{word}\n{word}") == word + word

@@ -70,3 +70,9 @@ def test_facts_are_not_decisions_and_an_empty_file_holds_none(tmp_path):
 def test_escaping_can_be_undone(cell):
     assert unescaped(escaped(cell)) == cell
     assert not escaped(cell).lstrip().startswith(("=", "-", "@"))
+
+
+def test_a_decision_on_no_relation_is_refused(tmp_path):
+    (file := tmp_path / "decisions.csv").write_text("head,relation,tail,decision\nAnn,NA,Bob,accept\n")
+    with pytest.raises(InputError, match="line 2: NA is no relation"):
+        read_feedback(file)

@@ -20,7 +20,6 @@ from tailrex.formats.source import Source
 from tailrex.shards import engines
 from tailrex.shards import workspace as workspace_module
 from tailrex.shards.workspace import workspace
-from tailrex.workflows.model import Model
 from tailrex.workflows.partitions import find_facts
 from tests.corpus.tables import documents, entities, pairs, triples
 
@@ -56,8 +55,8 @@ def scores(facts):
 
 
 def test_any_columns_are_carried_and_rows_can_be_dropped(trained, monkeypatch):
-    def new_facts(_, bags, known, min_score):
-        size = bags.sizes.astype(float)
+    def new_facts(_, data, known, *options):
+        bags, size = data.bags, data.bags.sizes.astype(float)
         why = pa.StructArray.from_arrays(
             [pa.array(size, pa.float32()), bags.pairs["head_types"].combine_chunks()], ["a", "B"]
         )
@@ -66,7 +65,8 @@ def test_any_columns_are_carried_and_rows_can_be_dropped(trained, monkeypatch):
         return Facts(table, table[:0], len(known))
 
     model = trained("fast")
-    monkeypatch.setattr(Model, "new_facts", new_facts)
+    for module in ("model", "partitions"):
+        monkeypatch.setattr(f"tailrex.workflows.{module}.new_facts", new_facts)
     with workspace() as space:
         found = scan.scan_corpus(documents("Al saw Bo. Bo saw Cy. Cy saw Bo."), entities("Al", "Bo", "Cy"), space=space)
         known = triples(("Bo", "r", "Al"), ("Al", "r", "Cy"), ("Al", "r", "nobody"))

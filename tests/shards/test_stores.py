@@ -9,6 +9,9 @@ from moto.server import ThreadedMotoServer
 import tailrex
 from tailrex.cli import build_app
 from tailrex.formats.documents import corpus_files
+from tailrex.formats.feedback import read_feedback
+from tailrex.formats.graph import read_graph
+from tailrex.formats.vectors import read_vectors
 from tailrex.urls import locate
 from tests.tiny import TINY
 
@@ -96,3 +99,16 @@ def test_mistakes_name_the_object_and_no_password(url, tmp_path):
         with pytest.raises(tailrex.InputError, match=f"^s3://bucket/{message}") as caught:
             call()
         assert "secret" not in str(caught.value)
+
+
+def test_logs_name_the_object_and_no_password(url, caplog):
+    for key, content in {"few.tsv": b"id\tname\nx\tX\n", "none.jsonl": b"", "words.txt": b"the 0.1 0.2\n"}.items():
+        put(url(key), content)
+    with caplog.at_level("INFO", "tailrex"):
+        read_graph(url("kg.tsv"), url("few.tsv"))
+        read_feedback(url("none.jsonl"))
+        read_vectors(url("words.txt"))
+    logged = [record.getMessage() for record in caplog.records if record.name == "tailrex"]
+    assert [line.split(": ")[0] for line in logged] == [
+        f"s3://bucket/{key}" for key in ("few.tsv", "none.jsonl", "words.txt")
+    ]

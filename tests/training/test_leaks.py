@@ -19,8 +19,8 @@ from tests.tiny import TINY
 CLUES = ["types", "entities", "prototypes", "frequencies", "profiles", "paths", "transe", "peers"]
 
 
-def prepared(materials, name):
-    preset = systems.resolve(name, TINY)
+def prepared(materials, name, **settings):
+    preset = systems.resolve(name, TINY | settings)
     return prepare(materials, preset, 0, Stopwatch())[0], preset
 
 
@@ -56,7 +56,7 @@ def features(materials):
         triples = materials.triples.filter(~joins(materials.triples, gone))
         triples = triples.filter(np.arange(len(triples)) % 5 > 0) if len(erased) > 1 else triples
         knowledge, preset = prepared(
-            with_triples(replace(materials, train=replace(train, facts=facts)), triples), "fast"
+            with_triples(replace(materials, train=replace(train, facts=facts)), triples), "fast", clues=CLUES
         )
         torch.manual_seed(0)
         clues = build_network(preset, knowledge).members[0].readout.clues

@@ -6,10 +6,9 @@ import pytest
 import torch
 
 from tailrex import InputError
-from tailrex.data.ragged import offsets_of
+from tailrex.data.ragged import cut, offsets_of
 from tailrex.data.tables import RELATIONS
 from tailrex.training import loop
-from tailrex.training.dataset import cut
 from tailrex.training.objectives import CrossEntropy
 from tests.marked import bags_of, row
 

@@ -12,6 +12,8 @@ from tailrex.storage import OutputFolder
 from tailrex.workflows import model_folder
 from tailrex.workflows.model_card import model_card
 
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
 
 @pytest.fixture
 def folder(saved, tmp_path):
@@ -56,7 +58,7 @@ def test_an_edited_card_neither_damages_the_model_nor_is_lost(folder):
 
 
 def test_a_model_of_format_1_is_replaced_unless_it_has_a_readme(tmp_path):
-    old = shutil.copytree(Path(__file__).parents[1] / "fixtures" / "format-1" / "lekan", tmp_path / "old")
+    old = shutil.copytree(FIXTURES / "format-1" / "lekan", tmp_path / "old")
     (old / "README.md").write_text("mine")
     with pytest.raises(tailrex.InputError, match=r"would delete 'README\.md'"):
         tailrex.load(old).save(old)
@@ -133,11 +135,19 @@ def test_outputs_refuse_a_file_that_the_user_wrote_or_changed(name, tmp_path):
     assert (tmp_path / name).read_text() == "eno"
 
 
-@pytest.mark.parametrize("preset", ["fast", "pa-trp", "lekan"])
-def test_a_model_of_format_1_keeps_its_scores(preset):
+@pytest.mark.parametrize(("version", "preset"), [(1, "fast"), (1, "pa-trp"), (1, "lekan"), (2, "fast")])
+def test_a_stored_model_keeps_its_scores(version, preset):
     """Never make these folders again: they stand for the models that users have stored."""
-    fixture = Path(__file__).parents[1] / "fixtures" / "format-1"
+    fixture = FIXTURES / f"format-{version}"
     rows = tailrex.load(fixture / preset).predict(fixture / "pairs.jsonl", 0).to_pylist()
     expected = json.loads((fixture / "scores.json").read_bytes())[preset]
     found = [[row["head"], row["relation"], row["score"], row["text_score"]] for row in rows]
     assert found == [pytest.approx(row, abs=1e-5) for row in expected]
+
+
+def test_a_model_of_format_2_keeps_what_was_fitted_and_decided():
+    model, pairs = tailrex.load(FIXTURES / "format-2" / "fast"), FIXTURES / "format-2" / "pairs.jsonl"
+    assert model.knowledge.arrays["implications"][:, 2].any() and model.knowledge.added == ["visited"]
+    rows = model.predict(pairs, 0)
+    assert sorted(filter(None, model.knowledge.decisions_on(rows))) == [-1, 1]
+    assert 0 < len(model.predict(pairs, 0, precision=0.5)) < len(rows)

@@ -147,3 +147,9 @@ def test_unlinked_validation_pairs_stand_for_those_that_were_not_drawn(demo):
     share = demo.result.metrics["alignment"]["negatives"]["share_sampled"]
     assert share < 1 and (judged.weight[judged.true > 0] == 1).all()
     assert judged.weight.max() == pytest.approx(1 / share)
+
+
+def test_decisions_that_leave_no_fact_are_refused(materials):
+    rows = [decision(*key(fact), False) for fact in materials.train.triples().to_pylist()]
+    with pytest.raises(tailrex.InputError, match="reject every fact"):
+        with_feedback(materials, pa.Table.from_pylist(rows, FEEDBACK))

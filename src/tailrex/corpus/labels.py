@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tailrex.corpus.scan import Scan
-from tailrex.corpus.scanner import pair_keys
 from tailrex.data.bags import FACTS
+from tailrex.data.matching import pair_keys
 from tailrex.data.ragged import Array
 from tailrex.data.tables import NA, positions
 from tailrex.shards.workspace import Workspace

@@ -1,6 +1,6 @@
 """One pass over a corpus: every pair of entities that shares a sentence, with its sentences."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
@@ -60,12 +60,9 @@ class Scan:
     texts: pa.LargeStringArray
     documents: pa.LargeStringArray
 
-    def partitions(self) -> Iterator[slice]:
+    def partitions(self) -> list[slice]:
         """Runs of pairs with at most `PARTITION` instances, or one pair."""
-        start = 0
-        while start < len(self.keys):
-            fitting = int(np.searchsorted(self.offsets, self.offsets[start] + PARTITION, side="right")) - 1
-            yield slice(start, start := max(start + 1, fitting))
+        return ragged.cut(self.offsets, PARTITION, len(self.keys))
 
     def sizes(self, candidates: Array) -> Array:
         pairs = candidates % max(len(self.keys), 1)
@@ -78,8 +75,7 @@ class Scan:
 
     def candidates(self, part: slice = slice(None)) -> Bags:
         """Unlabelled bags in memory: the pairs of `part`, then their reverses."""
-        pairs = np.arange(*part.indices(len(self.keys)))
-        bags = self.bags(np.concatenate([pairs, pairs + len(self.keys)]), MAX_BAG).compact()
+        bags = self.bags(np.arange(*part.indices(len(self.keys))), MAX_BAG).compact().both_ways()
         return replace(bags, documents=bags.documents.cast(pa.string()))
 
     def bags(self, candidates: Array, limit: int, rng: np.random.Generator | None = None) -> Bags:

@@ -15,16 +15,12 @@ from tailrex.corpus.tally import Counts
 from tailrex.corpus.text import LOWER, Text
 from tailrex.corpus.words import Words, hash_words
 from tailrex.data import ragged
+from tailrex.data.matching import pair_keys
 from tailrex.data.ragged import Array
 from tailrex.data.tables import SPAN_COLUMNS
 
 MAX_MENTIONS = 40
 """A sentence with more is a list or a table, and would give pairs by the thousand."""
-
-
-def pair_keys(one: Array, other: Array) -> Array:
-    """An integer for each unordered pair of entities, with the lower in its upper half."""
-    return np.minimum(one, other) << 32 | np.maximum(one, other)
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 import sentencex
 from numba import njit
 
+from tailrex.data import scripts
 from tailrex.data.ragged import Array
 
 BATCH_BYTES = 8 << 20
@@ -23,8 +24,8 @@ OTHER, SPACE, QUOTE, UNSPACED, LOWER, UPPER, DIGIT, CASELESS = range(8)
 
 _MARGIN = "\n" * 8  # lets every rule look a few bytes to either side
 _PIECE = re.compile(rf".{{1,{MAX_SENTENCE}}}\Z|.{{1,{MAX_SENTENCE - 1}}}\W|.{{{MAX_SENTENCE}}}")
-# Thai and Lao, Tibetan, Myanmar, Khmer, Han and kana, and Hangul, which joins particles to its names.
-_UNSPACED = ((0x0E00, 0x10A0), (0x1780, 0x1800), (0x2E80, 0xA000), (0xAC00, 0xD7A4), (0xF900, 0xFB00), (0xFF66, 0xFFA0))
+# Also Tibetan, half-width kana, and Hangul, which joins particles to its names.
+_UNSPACED = (*scripts.UNSPACED, *scripts.CJK_SIGNS, (0x0F00, 0x1000), (0xFF66, 0xFFA0), (0xAC00, 0xD7A4))
 
 
 @dataclass(frozen=True)

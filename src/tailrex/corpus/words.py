@@ -10,8 +10,7 @@ import pyarrow.compute as pc
 from numba import njit
 
 from tailrex.data.ragged import Array
-from tailrex.data.tables import positions
-from tailrex.shards.spools import bytes_of
+from tailrex.data.tables import bytes_of, positions
 
 FUNCTION, CALENDAR, TITLE, ADJECTIVE, QUALIFIER, PREFIX, INSTITUTION, IMPERSONAL = (1 << bit for bit in range(8))
 LEGAL_FORM, ORDINARY, GIVEN_NAME = (1 << bit for bit in range(8, 11))

@@ -1,6 +1,7 @@
 """Bags: every sentence that mentions an ordered pair of entities, with the pair's relations."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +10,7 @@ import pyarrow.compute as pc
 
 from tailrex.data import ragged
 from tailrex.data.ragged import Array
-from tailrex.data.tables import INSTANCES, NA, PAIRS, SPAN_COLUMNS, TRIPLES, codes, positions
+from tailrex.data.tables import INSTANCES, NA, PAIRS, SPAN_COLUMNS, TRIPLES, codes, joined, positions
 
 FACTS = pa.schema([("pair", pa.int64()), ("relation", pa.string()), ("rows", pa.int64())])
 _NO_FACTS = FACTS.empty_table()
@@ -67,6 +68,27 @@ class Bags:
             syntax=table["syntax"].take(kept).combine_chunks() if has_parse else None,
         )
 
+    @classmethod
+    def end_to_end(cls, parts: Sequence["Bags"]) -> "Bags":
+        """Nothing is merged: a pair or a text that several parts have stands once for each."""
+        first_pairs, first_texts = np.cumsum([(0, 0), *((len(part), len(part.texts)) for part in parts[:-1])], axis=0).T
+        facts = [
+            part.facts.set_column(0, "pair", pc.add(part.facts["pair"], first))
+            for part, first in zip(parts, first_pairs, strict=True)
+            if len(part.facts)
+        ]
+        paths = (pa.nulls(len(part.sentence), pa.string()) if part.syntax is None else part.syntax for part in parts)
+        return cls(
+            pairs=pa.concat_tables(part.pairs for part in parts).combine_chunks(),
+            offsets=ragged.offsets_of(np.concatenate([part.sizes for part in parts])),
+            sentence=np.concatenate([part.sentence + first for part, first in zip(parts, first_texts, strict=True)]),
+            spans=np.concatenate([part.spans for part in parts]),
+            texts=joined(*(part.texts for part in parts)),
+            documents=joined(*(part.documents.cast(parts[0].documents.type) for part in parts)),
+            facts=pa.concat_tables(facts or [_NO_FACTS]),
+            syntax=None if all(part.syntax is None for part in parts) else joined(*paths),
+        )
+
     def __len__(self) -> int:
         return len(self.pairs)
 
@@ -106,6 +128,19 @@ class Bags:
             return self
         used, sentence = np.unique(self.sentence, return_inverse=True)
         return replace(self, sentence=sentence, texts=self.texts.take(used), documents=self.documents.take(used))
+
+    def both_ways(self) -> "Bags":
+        """The same P pairs and N instances, and then each of them reversed and unlabelled. Parses are dropped."""
+        names, other = self.pairs.column_names, {"head": "tail", "tail": "head"}
+        reverses = self.pairs.select([other[name[:4]] + name[4:] for name in names]).rename_columns(names)
+        return replace(
+            self,
+            pairs=pa.concat_tables([self.pairs, reverses]).combine_chunks(),
+            offsets=ragged.offsets_of(np.tile(self.sizes, 2)),
+            sentence=np.tile(self.sentence, 2),
+            spans=np.concatenate([self.spans, np.roll(self.spans, 2, axis=1)]),
+            syntax=None,
+        )
 
     def to_instances(self) -> pa.Table:
         """`INSTANCES`: a row for each sentence and relation, with NA for a pair that has none."""

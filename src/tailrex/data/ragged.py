@@ -45,3 +45,13 @@ def sample_rows(offsets: Array, limit: int, rng: np.random.Generator) -> tuple[A
     shuffled = np.argsort(owners(offsets) + rng.random(offsets[-1]), kind="stable")
     kept, new_offsets = ranges(offsets[:-1], np.minimum(sizes, limit))
     return np.sort(shuffled[kept]), new_offsets
+
+
+def cut(totals: Array, most: int, most_rows: int) -> list[slice]:
+    """Runs of at most `most_rows` rows whose sizes, given as running `totals`, sum to at most `most`, or one row."""
+    parts, start = [], 0
+    while start < len(totals) - 1:
+        fitting = int(np.searchsorted(totals, totals[start] + most, side="right")) - 1
+        parts.append(slice(start, max(start + 1, min(fitting, start + most_rows))))
+        start = parts[-1].stop
+    return parts

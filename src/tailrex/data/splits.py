@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from tailrex.data.bags import Bags
+from tailrex.data.matching import pair_keys
 from tailrex.data.ragged import Array
 from tailrex.data.tables import joined, positions
 
@@ -11,8 +12,7 @@ from tailrex.data.tables import joined, positions
 def unordered_keys(*tables: pa.Table) -> list[Array]:
     """For each table's rows, an integer that is equal where `head` and `tail` name the same two entities."""
     ids = joined(*(table[side] for table in tables for side in ("head", "tail"))).unique()
-    ends = [(positions(table["head"], ids), positions(table["tail"], ids)) for table in tables]
-    return [np.minimum(head, tail) * len(ids) + np.maximum(head, tail) for head, tail in ends]
+    return [pair_keys(positions(table["head"], ids), positions(table["tail"], ids)) for table in tables]
 
 
 def joins(table: pa.Table, pairs: pa.Table) -> Array:

@@ -2,6 +2,7 @@
 
 from os import PathLike
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -72,3 +73,13 @@ def codes(column: pa.ChunkedArray) -> tuple[Array, pa.Array]:
 def joined(*columns: pa.Array | pa.ChunkedArray) -> pa.Array:
     """Columns of one type, end to end."""
     return pa.concat_arrays([part.combine_chunks() if isinstance(part, pa.ChunkedArray) else part for part in columns])
+
+
+def bytes_of(texts: pa.Array) -> tuple[Array, Array]:
+    """The UTF-8 buffer of some strings, and their offsets in it."""
+    _, offsets, data = texts.buffers()
+    width = np.int64 if texts.type == pa.large_string() else np.int32
+    offsets = np.frombuffer(offsets or bytes(8), width)[texts.offset : texts.offset + len(texts) + 1].astype(np.int64)
+    data = np.frombuffer(data or b"", np.uint8)
+    data.flags.writeable = False  # one signature, so a kernel is compiled once
+    return data, offsets

@@ -7,7 +7,10 @@ from functools import cache
 import numpy as np
 import pyarrow as pa
 
+from tailrex.corpus.words import hash_words
 from tailrex.data.ragged import Array
+from tailrex.data.scripts import UNSPACED
+from tailrex.data.tables import bytes_of
 from tailrex.kernels import tokens as kernel
 from tailrex.kernels.windows import TAIL_MASK
 
@@ -15,9 +18,6 @@ UNKNOWN = TAIL_MASK
 """A word outside the vocabulary gets this id plus the kind of its first character."""
 RESERVED = UNKNOWN + kernel.DIGIT + 1
 _TOKENS_AT_ONCE = 2**18
-
-# Thai and Lao, Myanmar, Khmer, kana, and Han: without spaces, each character is a token.
-_UNSPACED = ((0x0E00, 0x0F00), (0x1000, 0x10A0), (0x1780, 0x1800), (0x3040, 0x3100), (0x3400, 0xA000), (0xF900, 0xFB00))
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Tokens:
 
     @classmethod
     def of(cls, texts: pa.Array) -> "Tokens":
-        return cls(texts, *kernel.split(*_bytes_of(texts), *_character_tables()))
+        return cls(texts, *kernel.split(*bytes_of(texts), *_character_tables()))
 
     def surfaces(self, tokens: Array) -> list[str]:
         """The given tokens as written."""
@@ -78,20 +78,10 @@ class Index:
     """Numbers distinct strings from 1, and any other 0. A query takes no longer for there being many."""
 
     def __init__(self, strings: pa.Array) -> None:
-        self._table = kernel.hash_table(kernel.hash_whole(*_bytes_of(strings)))
+        self._table = kernel.hash_table(hash_words(strings).view(np.uint64))
 
     def numbers(self, strings: pa.Array) -> Array:
-        return kernel.look_up(*self._table, kernel.hash_whole(*_bytes_of(strings))).astype(np.int64) + 1
-
-
-def _bytes_of(texts: pa.Array) -> tuple[Array, Array]:
-    """The UTF-8 of all, and each one's offset."""
-    _, offsets, data = texts.buffers()
-    width = np.int64 if texts.type == pa.large_string() else np.int32
-    offsets = np.frombuffer(offsets or bytes(8), width)[texts.offset : texts.offset + len(texts) + 1].astype(np.int64)
-    data = np.frombuffer(data or b"", np.uint8)
-    data.flags.writeable = False  # one signature, so one compilation
-    return data, offsets
+        return kernel.look_up(*self._table, hash_words(strings).view(np.uint64)).astype(np.int64) + 1
 
 
 @cache
@@ -101,7 +91,7 @@ def _character_tables() -> tuple[Array, Array]:
     kind_of_class = {"Z": kernel.SPACE, "C": kernel.SPACE, "P": kernel.ALONE, "S": kernel.ALONE}
     categories = map(unicodedata.category, map(chr, range(kernel.PLANE)))
     kinds = np.array([kind_of.get(name, kind_of_class.get(name[0], kernel.LETTER)) for name in categories], np.uint8)
-    for start, end in _UNSPACED:
+    for start, end in UNSPACED:
         kinds[start:end] = kernel.ALONE
     lower = np.arange(kernel.PLANE, dtype=np.int32)
     capitals = np.flatnonzero(kinds == kernel.CAPITAL)

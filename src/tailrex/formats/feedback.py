@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from tailrex.data.tables import TRIPLES, PathArg
+from tailrex.data.tables import NA, TRIPLES, PathArg
 from tailrex.formats import records
 from tailrex.formats.cells import unescaped
 from tailrex.formats.columns import Layout, read_rows
@@ -52,6 +52,8 @@ def read_feedback(path: PathArg) -> pa.Table:
         head, relation, tail, decision, head_name, tail_name = texts
         if (accepted := _ACCEPTED.get(decision.casefold())) is None:
             raise source.error(f"{decision[:40]!r} is not a decision", "Write accept or reject, or leave it blank.", at)
+        if relation == NA:
+            raise source.error(f"{NA} is no relation to decide on", "Reject the pair's wrong facts instead.", at)
         # A cell of a table holds sentences without their spans.
         given: object = {} if isinstance(evidence, str | None) else {"evidence": evidence}
         sentences = checked(_Evidence, given, source, at).model_dump()["evidence"]
@@ -61,5 +63,5 @@ def read_feedback(path: PathArg) -> pa.Table:
         decisions[head, relation, tail] = dict(zip(FEEDBACK.names, row, strict=True))
     source.report()
     if not decisions:
-        log.warning("%s: holds no decision", path)
+        log.warning("%s: holds no decision", source.path)
     return pa.Table.from_pylist(list(decisions.values()), FEEDBACK)

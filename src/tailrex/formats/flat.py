@@ -9,7 +9,7 @@ import pyarrow as pa
 from tailrex.data.tables import INSTANCES, SPAN_COLUMNS
 from tailrex.formats.columns import Layout
 from tailrex.formats.grids import Grid, split_cell
-from tailrex.formats.rows import PLACED, Mention, Row, Span, locate
+from tailrex.formats.rows import PLACED, Mention, Row, Span, find_names
 from tailrex.formats.source import Source
 
 
@@ -47,7 +47,7 @@ def flat_rows(source: Source, grid: Grid) -> Iterator[tuple[int, Row]]:
         if not (first and second):
             if head[2] or tail[2]:
                 source.note("rows whose offsets miss the names, which were searched for instead", at)
-            if not (spans := locate(source, at, text, head[0], tail[0], given=(first, second))):
+            if not (spans := find_names(source, at, text, head[0], tail[0], given=(first, second))):
                 continue
             first, second = spans
         ends = _mention(head, first), _mention(tail, second)

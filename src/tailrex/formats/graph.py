@@ -16,6 +16,7 @@ from tailrex.formats.grids import NO_BREAK, cell_text, split_cell
 from tailrex.formats.rdf import Entity
 from tailrex.formats.source import Source
 from tailrex.progress import log
+from tailrex.urls import locate
 
 HEAD = "headid subjectid sourceid startid head subject source from headentity entity1 subj src headname e1 h s 头实体"
 TAIL = "tailid objectid targetid endid tail object target to tailentity entity2 obj dst tailname e2 t o 尾实体"
@@ -54,7 +55,7 @@ def read_graph(kg: PathArg | None, entities: PathArg | None) -> tuple[pa.Table, 
     missing = ids.filter(pc.invert(pc.is_in(ids, table["id"])))
     if len(missing):
         message = "%s: lacks %d of the graph's %d entities, such as %r; they cannot be found in text"
-        log.warning(message, entities, len(missing), len(ids), missing[0].as_py())
+        log.warning(message, entities and locate(entities), len(missing), len(ids), missing[0].as_py())
     return triples, table
 
 

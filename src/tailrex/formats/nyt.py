@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tailrex.formats import grids
-from tailrex.formats.rows import Mention, Row, locate
+from tailrex.formats.rows import Mention, Row, find_names
 from tailrex.formats.source import Source
 
 END = "###END###"
@@ -34,7 +34,7 @@ def underscored_row(
     source: Source, at: int, text: str, head: tuple[str, str], tail: tuple[str, str], relation: str | None
 ) -> Row | None:
     """A row from two ids and names whose words are joined by underscores. Those become spaces, in the text too."""
-    spans = locate(source, at, text, head[1], tail[1])
+    spans = find_names(source, at, text, head[1], tail[1])
     if spans is None:
         return None
     for name in sorted((head[1], tail[1]), key=len, reverse=True):

@@ -11,7 +11,7 @@ import pyarrow.json
 from pydantic import AliasChoices, Field
 
 from tailrex.data import ragged
-from tailrex.formats.rows import PLACED, Fields, Mention, Offset, Record, Row, locate, token_span
+from tailrex.formats.rows import PLACED, Fields, Mention, Offset, Record, Row, find_names, token_span
 from tailrex.formats.source import Source
 
 _TEXTS = pa.list_(pa.string())
@@ -48,7 +48,7 @@ class OpenNre(Record):
                 head, tail = token_span(self.token, *head), token_span(self.token, *tail)
         elif self.h.pos or self.t.pos or not (self.h.name and self.t.name):
             raise ValueError("'h' and 't' need a 'pos' each, or else a 'name' each and no 'pos'")
-        elif spans := locate(source, at, text := text.removesuffix("###END###").rstrip(), self.h.name, self.t.name):
+        elif spans := find_names(source, at, text := text.removesuffix("###END###").rstrip(), self.h.name, self.t.name):
             head, tail = spans
         else:
             return

@@ -4,11 +4,14 @@ import re
 import unicodedata
 from itertools import pairwise
 
+from tailrex.data.scripts import CJK_SIGNS, UNSPACED, character_class
+
 MAX_WRAP_COLUMNS = 200
 
 _CLOSED = re.compile(r"""(?<!\b[DM]r)(?<!\bMrs)(?<!\bMs)(?<!\bProf)[.!?…。！？؟।][\s"'”’»)\]」』）]*$""")
 _ITEM = re.compile(r"([-*•+]|\d{1,2}[.)])\s")
-_UNSPACED = "[\u0e00-\u0e7f\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff]"
+_UNSPACED = f"[{character_class(*UNSPACED, *CJK_SIGNS, (0xFF00, 0xFFF0), (0x20000, 0x40000))}]"
+"""With the full-width forms, and rare Han."""
 _BREAK_WITHOUT_SPACE = re.compile(f"(?<={_UNSPACED})\n(?={_UNSPACED})")
 
 

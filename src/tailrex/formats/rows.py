@@ -9,6 +9,7 @@ from typing import Annotated, NamedTuple
 import pyarrow as pa
 from pydantic import BaseModel, ConfigDict, Field
 
+from tailrex.data.scripts import CJK_SIGNS, UNSPACED, character_class
 from tailrex.data.tables import INSTANCES
 from tailrex.formats.source import Source
 
@@ -18,7 +19,7 @@ PLACED = INSTANCES.append(pa.field("at", pa.int64()))
 MAX_OCCURRENCES = 100
 """Of one name in one sentence, when the closest pair is sought."""
 
-LETTER = re.compile(r"[^\W\u0e00-\u0e7f\u2e80-\u9fff]")  # of a script that puts spaces between words
+LETTER = re.compile(rf"[^\W{character_class(*UNSPACED, *CJK_SIGNS)}]")  # of a script that puts spaces between words
 
 Span = tuple[int, int]
 Offset = Annotated[int, Field(gt=-(2**30), lt=2**30)]
@@ -81,7 +82,7 @@ def closest(heads: Iterable[Span], tails: Iterable[Span]) -> tuple[Span, Span] |
     return best and best[1:]
 
 
-def locate(
+def find_names(
     source: Source, at: int, text: str, head: str, tail: str, given: tuple[Span | None, Span | None] = (None, None)
 ) -> tuple[Span, Span] | None:
     """The closest mentions of two names, keeping a span that is `given`. None, counted, if the text lacks one."""

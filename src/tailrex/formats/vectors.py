@@ -39,7 +39,7 @@ def read_vectors(path: PathArg, wanted: Container[str] | None = None) -> tuple[l
     if count not in (None, seen):
         raise source.error(f"its first line promises {count} words and it holds {seen}", "Copy or download it again.")
     source.report()
-    log.info("%s: kept %d of %d word vectors", path, len(vectors), seen)
+    log.info("%s: kept %d of %d word vectors", source.path, len(vectors), seen)
     return list(vectors), np.array(list(vectors.values()), np.float32).reshape(-1, size)
 
 

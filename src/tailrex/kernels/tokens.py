@@ -51,18 +51,6 @@ def split(data: Array, offsets: Array, kinds: Array, lower: Array) -> tuple[Arra
     return hashes[:count], spans[:count], shapes[:count], starts
 
 
-@njit(cache=True, nogil=True)
-def hash_whole(data: Array, offsets: Array) -> Array:
-    """A hash of each text's bytes as they are."""
-    hashes = np.empty(len(offsets) - 1, np.uint64)
-    for text in range(len(hashes)):
-        state = _FNV_START
-        for byte in data[offsets[text] : offsets[text + 1]]:
-            state = (state ^ np.uint64(byte)) * _FNV_PRIME
-        hashes[text] = state
-    return hashes
-
-
 @njit(cache=True, inline="always")
 def _slot(keys: Array, key: np.uint64) -> int:
     slot = np.int64(key * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(33)) & (len(keys) - 1)

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tailrex.data.ragged import Array
+from tailrex.data.tables import bytes_of
 
 
 @dataclass
@@ -76,13 +77,6 @@ class TextSpool:
     def finish(self) -> pa.LargeStringArray:
         buffers = self._offsets.finish(np.int64), self._data.finish(np.uint8)
         return pa.LargeStringArray.from_buffers(self.rows, *map(pa.py_buffer, buffers))
-
-
-def bytes_of(texts: pa.Array) -> tuple[Array, Array]:
-    """The UTF-8 buffer of some strings, and their offsets in it."""
-    texts = (texts if len(texts) else pa.array([], pa.string())).cast(pa.large_string())
-    _, offsets, data = texts.buffers()
-    return np.frombuffer(data, np.uint8), np.frombuffer(offsets, np.int64, len(texts) + 1, 8 * texts.offset)
 
 
 def mapped(tables: Iterable[pa.Table], schema: pa.Schema, folder: Path | None) -> pa.Table:

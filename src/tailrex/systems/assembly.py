@@ -6,7 +6,8 @@ import numpy as np
 import torch
 from torch import nn
 
-from tailrex.data.folds import Folds, among
+from tailrex.data.folds import Folds
+from tailrex.data.matching import joins_numbered
 from tailrex.embeddings.knowledge import Knowledge
 from tailrex.errors import InputError
 from tailrex.nn.aggregators import Aggregator, AtLeastOne, MostConfident, NoisyOr, Pooled
@@ -44,7 +45,7 @@ def build_network(preset: Preset, knowledge: Knowledge, custom: EncoderFactory |
     if len(members) == 1:
         return members[0]
     pairs, facts = knowledge.arrays["pairs"], knowledge.arrays["facts"]
-    unrelated = pairs[~among(pairs, np.concatenate([facts, knowledge.reviewed[:, :3]])[:, [0, 2]])]
+    unrelated = pairs[~joins_numbered(pairs, np.concatenate([facts, knowledge.reviewed[:, :3]])[:, [0, 2]])]
     return Committee(members, Folds(unrelated, len(members)))
 
 

@@ -2,7 +2,6 @@
 
 import zlib
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -67,18 +66,7 @@ class Dataset:
 
     @cached_property
     def both_ways(self) -> "Dataset":
-        """The same P pairs and N instances, and then each of them reversed."""
-        bags, swapped = self.bags, {"head": "tail", "tail": "head"}
-        reverses = bags.pairs.rename_columns([swapped[name[:4]] + name[4:] for name in bags.pairs.column_names])
-        doubled = replace(
-            bags,
-            pairs=pa.concat_tables([bags.pairs, reverses.select(bags.pairs.column_names)]),
-            offsets=np.concatenate([bags.offsets, bags.offsets[1:] + bags.offsets[-1]]),
-            sentence=np.tile(bags.sentence, 2),
-            spans=np.concatenate([bags.spans, np.roll(bags.spans, 2, axis=1)]),
-            syntax=None,
-        )
-        return Dataset(doubled, self.knowledge, self.preset, self.device)
+        return Dataset(self.bags.both_ways(), self.knowledge, self.preset, self.device)
 
     def with_reverses(self, batch: Batch) -> Batch:
         """The batch's bags, and then their reverses."""
@@ -93,22 +81,12 @@ class Dataset:
         pairs = pairs[np.argsort(key, kind="stable")]
         instances, offsets = ragged.select(self.bags.offsets, pairs)
         sentences = min(max(_SCORED_AT_ONCE // len(self.relations), 256), 4096)
-        for part in cut(offsets, sentences, len(pairs)):
+        for part in ragged.cut(offsets, sentences, len(pairs)):
             yield self.part(pairs, instances, offsets, part)
 
     def part(self, pairs: Array, instances: Array, offsets: Array, part: slice) -> Batch:
         start, end = offsets[part.start], offsets[part.stop]
         return self.batch(pairs[part], instances[start:end], offsets[part.start : part.stop + 1] - start)
-
-
-def cut(totals: Array, most: int, most_rows: int) -> list[slice]:
-    """Runs of at most `most_rows` rows whose sizes, given as running `totals`, sum to at most `most`, or one row."""
-    parts, start = [], 0
-    while start < len(totals) - 1:
-        fitting = int(np.searchsorted(totals, totals[start] + most, side="right")) - 1
-        parts.append(slice(start, max(start + 1, min(fitting, start + most_rows))))
-        start = parts[-1].stop
-    return parts
 
 
 def _tokenised(bags: Bags, knowledge: Knowledge) -> tuple[Array, Array, Array, Array]:

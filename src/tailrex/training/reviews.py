@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 from tailrex.data.bags import FACTS, Bags
 from tailrex.data.matching import is_among
 from tailrex.data.splits import joins
-from tailrex.data.tables import INSTANCES, PAIRS, SPAN_COLUMNS, TRIPLES
+from tailrex.data.tables import INSTANCES, SPAN_COLUMNS, TRIPLES
+from tailrex.errors import InputError
 from tailrex.progress import log
 from tailrex.training.materials import Materials
 
@@ -27,16 +28,19 @@ def with_feedback(materials: Materials, feedback: pa.Table | None, found: Bags |
     apart, widened = pa.concat_tables([valid.pairs, materials.other_held_out]), train
     for bags in filter(None, (found, _bags_of(feedback))):
         is_new = ~joins(bags.pairs, apart) & ~is_among(bags.pairs, widened.pairs, _ENDS)
-        widened = _joined(widened, bags.select(np.flatnonzero(is_new & is_among(bags.pairs, feedback, _ENDS))).compact())
+        added = bags.select(np.flatnonzero(is_new & is_among(bags.pairs, feedback, _ENDS)))
+        widened = Bags.end_to_end([widened, added.compact()])
     held_out = joins(feedback, apart)
     trained = ~held_out & is_among(feedback, widened.pairs, _ENDS)
     message = "decisions: %d to train on, %d on held-out pairs, and %d without a sentence to learn from"
     log.info(message, trained.sum(), held_out.sum(), (~held_out & ~trained).sum())
+    if not len((corrected := _corrected(widened, feedback)).facts):
+        raise InputError("the decisions reject every fact to train on", "Training needs at least one fact.")
     rejected = feedback.filter(~pc.field("accepted"))
     known = pa.concat_tables([materials.triples, train.triples(), valid.triples()])
     return replace(
         materials,
-        train=_corrected(widened, feedback),
+        train=corrected,
         valid=_corrected(valid, feedback),
         triples=materials.triples.filter(~is_among(materials.triples, rejected)),
         known=known.filter(~is_among(known, rejected)),
@@ -58,21 +62,6 @@ def _bags_of(decisions: pa.Table) -> Bags:
         for sentence in decision["evidence"]
     ]
     return Bags.from_instances(pa.Table.from_pylist(rows, INSTANCES))
-
-
-def _joined(first: Bags, second: Bags) -> Bags:
-    """The second has neither facts nor parses."""
-    unparsed = pa.nulls(len(second.sentence), pa.string())
-    return replace(
-        first,
-        pairs=pa.concat_tables([first.pairs, second.pairs.cast(PAIRS)]),
-        offsets=np.append(first.offsets, second.offsets[1:] + first.offsets[-1]),
-        sentence=np.append(first.sentence, second.sentence + len(first.texts)),
-        spans=np.concatenate([first.spans, second.spans]),
-        texts=pa.concat_arrays([first.texts, second.texts]),
-        documents=pa.concat_arrays([first.documents, second.documents.cast(first.documents.type)]),
-        syntax=None if first.syntax is None else pa.concat_arrays([first.syntax, unparsed]),
-    )
 
 
 def _corrected(bags: Bags, feedback: pa.Table) -> Bags:

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from tailrex.checkpoints import cached
-from tailrex.data.folds import among
+from tailrex.data.matching import joins_numbered
 from tailrex.data.ragged import Array
 from tailrex.data.tables import joined, positions
 from tailrex.embeddings.graph import Graph, mine_rules
@@ -19,6 +19,7 @@ from tailrex.formats.vectors import read_vectors
 from tailrex.progress import log
 from tailrex.systems.settings import Preset
 from tailrex.training.materials import Materials
+from tailrex.urls import locate
 
 
 def word_vectors(materials: Materials, preset: Preset, seed: int) -> tuple[Vocabulary, Array | None]:
@@ -38,7 +39,9 @@ def word_vectors(materials: Materials, preset: Preset, seed: int) -> tuple[Vocab
         words, rows = read_vectors(materials.word_vectors, set(vocabulary.words))
         if not words:
             raise InputError(
-                "it has none of the text's words", "Give vectors for this language.", file=materials.word_vectors
+                "it has none of the text's words",
+                "Give vectors for this language.",
+                file=locate(materials.word_vectors),
             )
         vectors, missing = match_vectors(vocabulary, words, rows, seed)
         log.info("words that start at random, as the file lacks them: %d of %d", missing, len(vocabulary.words))
@@ -71,7 +74,7 @@ def graph_clues(
     materials: Materials, knowledge: Knowledge, graph: Array, preset: Preset, seed: int
 ) -> dict[str, Array]:
     """Rules, peers and vectors from the facts that join no training pair, so all pairs are equally new to them."""
-    facts = graph[~among(graph[:, [0, 2]], knowledge.arrays["pairs"])]
+    facts = graph[~joins_numbered(graph[:, [0, 2]], knowledge.arrays["pairs"])]
     sizes = len(knowledge.entities) + 1, len(knowledge.graph_relations)
     arrays: dict[str, Array] = {}
     if "paths" in preset.clues:

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from tailrex.data import ragged
 from tailrex.data.ragged import Array
 from tailrex.nn.network import Network
-from tailrex.training.dataset import Dataset, cut
+from tailrex.training.dataset import Dataset
 from tailrex.training.objectives import Objective, Step
 from tailrex.training.optimizers import Optimizer, optimizer_for, rate_at
 
@@ -47,7 +47,7 @@ def plan_epoch(
     if np.diff(offsets).max() > preset.bag_sentences:
         kept, offsets = ragged.sample_rows(offsets, preset.bag_sentences, rng)
         instances = instances[kept]
-    parts = cut(ragged.offsets_of(data.lengths[instances])[offsets], preset.batch_tokens, bags)
+    parts = ragged.cut(ragged.offsets_of(data.lengths[instances])[offsets], preset.batch_tokens, bags)
     points, pace = [(epoch + (n + 0.5) / len(parts)) / epochs for n in range(len(parts))], bags / preset.batch_bags
     steps = [Planned(part, at, pace**0.5 * rate_at(at, preset)) for part, at in zip(parts, points, strict=True)]
     return Plan(examples, pairs, instances, offsets, steps)

@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from tailrex.data import ragged
-from tailrex.data.bags import FACTS, Bags
-from tailrex.data.tables import TRIPLES, joined
+from tailrex.data.bags import Bags
+from tailrex.data.tables import TRIPLES
 from tailrex.formats.mentions import TAGGED_DOCUMENTS, Mention
 from tailrex.workflows.model import Model
 
@@ -32,7 +32,7 @@ class Apart:
 
     def facts(self, inputs: Sequence[Bags], min_score: float) -> list[Rows]:
         """Every fact that each input states, best first. Those that the model was trained with are marked `known`."""
-        bags = _end_to_end(inputs)
+        bags = Bags.end_to_end(inputs)
         owners = np.repeat(np.arange(len(inputs)), [len(part.texts) for part in inputs])
         documents = bags.documents.to_pylist()
         # With a sentence's number in place of its document, a fact's evidence leads back to its input.
@@ -47,7 +47,7 @@ class Apart:
 
     def predictions(self, inputs: Sequence[Bags], top_k: int) -> list[Rows]:
         """`Model.predict` of each input, marked in the same way."""
-        rows = self._marked(self.model.predict(_end_to_end(inputs), top_k))
+        rows = self._marked(self.model.predict(Bags.end_to_end(inputs), top_k))
         pairs = ragged.offsets_of(np.array([len(bags) for bags in inputs]))
         return [rows[start:end] for start, end in pairwise(pairs * (len(rows) // max(pairs[-1], 1)))]
 
@@ -56,19 +56,3 @@ class Apart:
         for name, column in {"known": known, "head_is_new": is_new[:, 0], "tail_is_new": is_new[:, 1]}.items():
             table = table.append_column(name, pa.array(column))
         return table.to_pylist()
-
-
-def _end_to_end(parts: Sequence[Bags]) -> Bags:
-    """A pair that several parts have keeps a bag for each."""
-    first_texts = ragged.offsets_of(np.array([len(part.texts) for part in parts]))
-    paths = (pa.nulls(len(part.sentence), pa.string()) if part.syntax is None else part.syntax for part in parts)
-    return Bags(
-        pairs=pa.concat_tables(part.pairs for part in parts).combine_chunks(),
-        offsets=ragged.offsets_of(np.concatenate([part.sizes for part in parts])),
-        sentence=np.concatenate([part.sentence + first for part, first in zip(parts, first_texts, strict=False)]),
-        spans=np.concatenate([part.spans for part in parts]),
-        texts=joined(*(part.texts for part in parts)),
-        documents=joined(*(part.documents for part in parts)),
-        facts=FACTS.empty_table(),
-        syntax=joined(*paths),
-    )

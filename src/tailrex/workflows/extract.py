@@ -21,10 +21,8 @@ from tailrex.formats.json_lines import write_json_lines
 from tailrex.progress import Stopwatch
 from tailrex.shards.workspace import workspace
 from tailrex.storage import folder_near, refuse_inputs
-from tailrex.urls import local_folder, locate
-from tailrex.workflows.load import load
+from tailrex.workflows.load import files_of, load
 from tailrex.workflows.model import Model
-from tailrex.workflows.model_folder import CARD, FILES
 from tailrex.workflows.partitions import find_facts
 
 
@@ -53,14 +51,13 @@ def extract(
     `precision` shortens the supported list until it reaches that, and `feedback` names facts that were rejected.
     """
     graph_files = [split_language(path)[0] for path in (kg, entities) if path is not None]
-    inputs = [*corpus_files(corpus).values(), *graph_files, feedback]
-    inputs += [] if isinstance(model, Model) else [locate(model) / name for name in (*FILES, CARD)]
+    inputs = [*corpus_files(corpus).values(), *graph_files, feedback, *files_of(model)]
     for path in filter(None, (out, suggested)):
         refuse_inputs(path, *inputs, out if path is suggested else None)
     watch, decisions = Stopwatch(), None if feedback is None else read_feedback(feedback)
     with workspace(folder_near(out), engine, ray_address) as space:
         with watch.stage("reading the model and graph"):
-            loaded = _load(model, "auto" if (engine, device) == ("ray", "cuda") else device)  # only workers need a GPU
+            loaded = load(model, "auto" if (engine, device) == ("ray", "cuda") else device)  # only workers need a GPU
             require_precision(precision, loaded.knowledge)
             triples, given = read_graph(kg, entities)
             table = merged_entities(given, loaded.knowledge.entities)
@@ -78,10 +75,3 @@ def extract(
             if file is not None:
                 write_json_lines([rows], file)
     return facts
-
-
-def _load(model: PathArg | Model, device: str) -> Model:
-    if isinstance(model, Model):
-        return model
-    with local_folder(model) as folder:
-        return load(folder, device)

@@ -13,7 +13,7 @@ _NAME = re.compile(
 )
 
 
-def locate(given: PathArg) -> Path:
+def folder_of(given: PathArg) -> Path:
     """The folder that holds the model, which for a Hub name is in Hugging Face's cache."""
     named = _NAME.fullmatch(given) if isinstance(given, str) else None
     # A mistyped path stays on this machine where it can be told: its parent exists, or it ends as a run's model does.

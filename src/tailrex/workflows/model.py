@@ -12,7 +12,7 @@ import torch
 
 from tailrex.corpus.discovery import Discoverer
 from tailrex.data.bags import Bags
-from tailrex.data.folds import among
+from tailrex.data.matching import joins_numbered
 from tailrex.data.ragged import Array
 from tailrex.data.tables import DOCUMENTS, PathArg
 from tailrex.data.tree import name_parts
@@ -71,7 +71,7 @@ class Model:
 
     def evaluate_scores(self, scores: Array, bags: Bags, **options: Any) -> Evaluation:
         pairs = self.knowledge.number_pairs(bags.pairs)
-        shared = int(among(pairs, self.knowledge.arrays["pairs"]).sum())
+        shared = int(joins_numbered(pairs, self.knowledge.arrays["pairs"]).sum())
         return evaluate_scores(scores, bags, self.relations, self.knowledge.support, shared_pairs=shared, **options)
 
     def extract(

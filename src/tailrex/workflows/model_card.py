@@ -42,7 +42,8 @@ it only as you would share those, and add its `license` to the front matter abov
 ## Limits
 
 - A fact must be stated within one sentence, by name.
-- Scores rank well but run too high on a whole corpus; `--precision` allows for that. Read the evidence before you accept a fact.
+- Scores rank well but run too high on a whole corpus; `--precision` allows for that. Read the evidence before you
+  accept a fact.
 - It repeats the gaps and biases of its graph and text, and is least sure of the relations with few training rows.
 
 ## Relations
