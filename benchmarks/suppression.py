@@ -17,7 +17,7 @@ def main() -> None:
     inputs = side_inputs(given.data, "wikifb")
     graph, withheld = (
         read_graph(inputs["kg"], inputs["entities"]),
-        read_graph(given.data / "wikifb" / "withheld_valid.tsv")[0],
+        read_graph(given.data / "wikifb" / "withheld_valid.tsv", None)[0],
     )
     with workspace() as space:
         aligned = align_corpus(*graph, read_documents(inputs["corpus"]), space=space)

@@ -3,14 +3,14 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from tailrex.facts.evidence import as_evidence, evidence_odds
+from tailrex.facts.evidence import as_evidence, evidence_priors
 from tests.marked import bags_of, row
 
 
 def evidence(model, sentences, read, pooled=None):
     """For one pair whose sentences the network all gave the score `read`."""
     data = model.dataset(bags_of([row(text, head="a", tail="b") for text in sentences]))
-    data.knowledge = replace(data.knowledge, arrays={"evidence_odds": np.ones(1, np.float32)})
+    data.knowledge = replace(data.knowledge, arrays={"evidence_priors": np.array([[0], [1], [1]], np.float32)})
     pooled = None if pooled is None else torch.tensor([[pooled]])
     found = as_evidence(torch.full((len(sentences), 1), read), pooled, data, next(data.scoring_batches()))
     return found[0].ravel().tolist(), found[1].item()
@@ -36,5 +36,7 @@ def test_a_rare_relation_is_favoured_and_one_that_is_mostly_listed_is_distrusted
     kinds = [(common, "[A{0}] lives in {{B}}.", 80), (rare, "[C{0}] lives in {{B}}.", 5)]
     kinds += [(listed, "ports in [D{0}], {{B}} and Japan", 60), (listed, "[E{0}] borders {{B}}.", 20)]
     rows = [row(text.format(index), relation) for relation, text, count in kinds for index in range(count)]
-    odds = evidence_odds(model.dataset(bags_of(rows)))
-    assert odds[0] == 1 and odds[1] > 1.5 and odds[2] < 0.05
+    noisy, clean = (evidence_priors(model.dataset(bags_of(rows)), unaided)[:, :3] for unaided in (0.05, 0.9))
+    shifts, lowering, raising = noisy
+    assert shifts[0] == 0 and shifts[1] > 0.5 and shifts[2] < -3
+    assert lowering[0] == raising[1] == 1 and raising[0] < 0.2 and not clean[1:].any()

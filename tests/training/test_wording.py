@@ -28,6 +28,8 @@ def ruled_out(marked):
         "Then [linebacker] Ana Ro stopped {tight end} Bo Li.",
         "It borders [Malawi] to the east, Chad to the south, and {Angola} to the west.",
         "[Kari] was not born in {Oslo}.",
+        "It is false that [Kari] was born in {Oslo}.",
+        "Was [Kari] born in {Oslo}?",
         "[Kari] wasn't born in Oslo, {Norway}.",
         "[Kari] has never worked for {Acme}.",
         "It is not true that [Kari] was born in {Oslo}.",

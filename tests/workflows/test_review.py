@@ -44,13 +44,13 @@ def decision(head, relation, tail, accepted, text=None):
 
 def test_decisions_correct_labels_and_bring_new_pairs(materials):
     wrong, held_out = (bags.triples().to_pylist()[0] for bags in (materials.train, materials.valid))
-    unrelated = materials.train.pairs.to_pylist()[-1]
+    unrelated, relation = materials.train.pairs.to_pylist()[-1], wrong["relation"]
     rows = [
         decision(*key(wrong), False),
         decision(*key(held_out), False, "is not"),
-        decision(unrelated["head"], "likes", unrelated["tail"], True),
-        decision("Ann", "likes", "Bob", True, "likes"),
-        decision("Cyd", "likes", "Bob", True),
+        decision(unrelated["head"], relation, unrelated["tail"], True),
+        decision("Ann", relation, "Bob", True, "likes"),
+        decision("Cyd", relation, "Bob", True),
     ]
     feedback = pa.Table.from_pylist(rows, FEEDBACK)
     reviewed = with_feedback(materials, feedback)
@@ -111,11 +111,11 @@ def test_a_higher_precision_lists_fewer_and_says_what_it_rests_on(demo, world, c
 
 
 def test_run_judges_a_precision_by_decisions_that_it_did_not_train_on(demo, world, tmp_path):
-    file = decide(tmp_path / "decisions.jsonl", read_lines(demo.folder / "facts.jsonl")[:40])
+    file = decide(tmp_path / "decisions.jsonl", read_lines(demo.folder / "facts.jsonl")[:80])
     options = {"entities": world.entities, "settings": TINY, "epochs": 3, "precision": 0.9, "feedback": file}
     result = tailrex.run(world.kg, world.corpus, tmp_path / "out", **options)
-    assert len(result.model.knowledge.reviewed) == 20
-    assert 0 < int(result.metrics["precision_cut"]["basis"].split()[3]) <= 20
+    assert len(result.model.knowledge.reviewed) == 40
+    assert 20 <= int(result.metrics["precision_cut"]["basis"].split()[3]) <= 40
 
 
 def test_predict_keeps_the_rows_that_reach_a_precision(demo, aligned):
@@ -153,3 +153,21 @@ def test_decisions_that_leave_no_fact_are_refused(materials):
     rows = [decision(*key(fact), False) for fact in materials.train.triples().to_pylist()]
     with pytest.raises(tailrex.InputError, match="reject every fact"):
         with_feedback(materials, pa.Table.from_pylist(rows, FEEDBACK))
+
+
+def test_decisions_on_an_unknown_relation_are_refused(materials):
+    feedback = pa.Table.from_pylist([decision("Ann", "/people/person/place_of_brith", "Bob", True)], FEEDBACK)
+    with pytest.raises(tailrex.InputError, match="nearest: '/people/person/place_of_birth'"):
+        with_feedback(materials, feedback)
+
+
+def test_a_runs_export_has_accepted_facts_that_it_no_longer_lists(demo, tmp_path):
+    listed = read_lines(demo.folder / "facts.jsonl")[0]
+    file = decide(tmp_path / "decisions.jsonl", [listed, listed | {"tail": "elsewhere"}])
+    tailrex.export(demo.folder, tmp_path / "out.jsonl", feedback=file, accepted_only=True)
+    assert [fact["tail"] for fact in read_lines(tmp_path / "out.jsonl")] == [listed["tail"], "elsewhere"]
+
+
+def test_extract_does_not_pass_json_off_as_a_table(demo, world, tmp_path):
+    with pytest.raises(tailrex.InputError, match="tailrex export"):
+        tailrex.extract(demo.folder / "model", world.corpus, tmp_path / "facts.csv")

@@ -18,6 +18,8 @@ _SHRINKAGE = 0.5
 """Of the background's covariance, as a multiple of the mean variance."""
 _DESCRIPTION_WEIGHT = 0.5
 """The example pairs that a description is worth."""
+_REVERSES = 0.4
+"""How far the examples count against the relation when reversed. Not fully, as it may hold both ways."""
 
 
 class Background:
@@ -58,22 +60,21 @@ def with_relation(network: nn.Module, examples: Dataset, name: str, description:
         cause = f"no word of {description!r} describes a relation that the model has"
         raise InputError(cause, "Give example pairs, or a longer description.")
 
-    sums = {"pair": 0.0, "sentence": 0.0}
-    for batch, *_, raw in score_with_evidence(network, examples):
-        assert raw.pair_features is not None and raw.sentence_features is not None
-        means = batch.sum(raw.sentence_features).cpu().numpy() / np.diff(batch.offsets)[:, None]
-        sums = {
-            "pair": sums["pair"] + raw.pair_features.sum(0).cpu().numpy(),
-            "sentence": sums["sentence"] + means.sum(0),
-        }
+    sums, reversed_sums = (
+        _summed(network, examples.both_ways, np.arange(len(examples)) + first) for first in (0, len(examples))
+    )
     # It is taken to be as common as the median relation. Evidence is judged under a flatter prior, as in `nn.joint`.
     facts = np.bincount(arrays["facts"][:, 1])
     median, rows = np.median(facts[facts > 0]), {}
     for kind, expected in (("pair", median), ("sentence", np.sqrt(median * facts.max()))):
         prior = _DESCRIPTION_WEIGHT * likeness
         typical = (sums[kind] + prior @ arrays[f"typical_{kind}"]) / (len(examples) + prior.sum())
+        background = arrays[f"background_{kind}"].astype(float)
+        typical -= (
+            _REVERSES * (reversed_sums[kind] - len(examples) * background.mean(axis=0)) / (len(examples) + prior.sum())
+        )
         share = min(expected / len(arrays["pairs"]), 0.5)
-        row = _discriminant(typical, arrays[f"background_{kind}"].astype(float), len(examples), share)
+        row = _discriminant(typical, background, len(examples), share)
         rows[f"added_{kind}"] = np.vstack([*arrays.get(f"added_{kind}", []), row]).astype(np.float32)
 
     widened = replace(
@@ -87,6 +88,16 @@ def with_relation(network: nn.Module, examples: Dataset, name: str, description:
     given = np.stack([head, np.full_like(head, widened.fact_relations.index(name)), tail], axis=1)
     widened.arrays["known"] = np.concatenate([arrays["known"], given], dtype=np.int32)
     return widened
+
+
+def _summed(network: nn.Module, data: Dataset, pairs: Array) -> dict[str, Array]:
+    """The features of these pairs, and the mean features of each one's sentences."""
+    sums = {"pair": np.zeros(1), "sentence": np.zeros(1)}
+    for batch, *_, raw in score_with_evidence(network, data, pairs):
+        assert raw.pair_features is not None and raw.sentence_features is not None
+        for kind, features in (("pair", raw.pair_features), ("sentence", batch.mean(raw.sentence_features))):
+            sums[kind] = sums[kind] + features.sum(0).cpu().numpy()
+    return sums
 
 
 def _likeness(description: str, others: list[str]) -> Array:

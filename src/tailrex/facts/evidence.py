@@ -18,30 +18,35 @@ _UNSTATED = 0.49
 _NEAR, _NEUTRAL = 3, 5.5
 """Tokens between the mentions. Beyond the first, the odds fall with their square; at the second, they are unchanged."""
 _FEW_FACTS, _USUALLY_STATED = 5, 0.8
+_HELPED_FACTS = 12
+"""A relation with more has enough to learn from, and is raised less."""
+_NOISY_TO_CLEAN = 0.1, 0.7
 
 
-def evidence_odds(train: Dataset) -> Array:
-    """[R - 1]: a factor on each relation's odds.
+def evidence_priors(train: Dataset, unaided: float) -> Array:
+    """[3, R - 1]: a shift of each relation's log-odds, and the weights of the priors where they lower and raise those.
 
-    It favours a rare relation further than the readout does. It distrusts one whose training sentences are mostly
-    lists, since its other sentences are then mostly lists that the wording rules missed.
+    The shift favours a rare relation further than the readout does. It distrusts one whose training sentences are
+    mostly lists, since its others are then mostly lists that the wording rules missed. `unaided` is the share of
+    held-out facts that have support without the priors. Where that is high the labels are clean, and no prior is used.
     """
     pairs, relations = train.bags.gold(train.relations[1:])
     stating = (np.add.reduceat(~train.states_nothing, train.bags.offsets[:-1], dtype=int) / train.bags.sizes)[pairs]
     facts = np.bincount(relations, minlength=len(train.relations) - 1)
     stated = (np.bincount(relations, stating, len(facts)) + 2 * stating.mean()) / (facts + 2)
-    rarity = max(facts.max(), _FEW_FACTS) / facts.clip(min=_FEW_FACTS)
-    return (rarity**0.25 * np.minimum(stated / _USUALLY_STATED, 1) ** 4).astype(np.float32)
+    facts = facts.clip(min=_FEW_FACTS)
+    shifts = np.log(facts.max() / facts) / 4 + 4 * np.log(np.clip(stated / _USUALLY_STATED, 1e-3, 1))
+    weight = np.interp(unaided, _NOISY_TO_CLEAN, (1, 0))
+    return np.array([shifts, np.full(len(facts), weight), weight * np.minimum(_HELPED_FACTS / facts, 1)], np.float32)
 
 
 def as_evidence(sentence: Tensor, pooled: Tensor | None, data: Dataset, batch: Batch) -> tuple[Tensor, Tensor]:
     """Each sentence's score, and each bag's `text_score`, from the network's `sentence` and `pooled` scores."""
-    if (by_relation := data.knowledge.arrays.get("evidence_odds")) is not None:
-        gaps = np.abs(np.diff(batch.sentences.anchors)) - 1
-        by_gap = (_NEUTRAL / gaps.clip(min=_NEAR).astype(np.float32)) ** 2
-        by_relation = np.append(by_relation, np.ones(len(data.knowledge.added), np.float32))
-        raised = (sentence * batch.tensor(by_gap)).mul_(batch.tensor(by_relation))
-        sentence = raised.div_((1 - sentence).add_(raised).clamp_(min=1e-30))
+    if (priors := data.knowledge.arrays.get("evidence_priors")) is not None and priors[1].any():
+        shifts, lowering, raising = batch.tensor(np.pad(priors, ((0, 0), (0, len(data.knowledge.added)))))
+        gaps = (np.abs(np.diff(batch.sentences.anchors)) - 1).clip(min=_NEAR).astype(np.float32)
+        prior = shifts + batch.tensor(2 * np.log(_NEUTRAL / gaps))
+        sentence = torch.minimum(prior * lowering, prior * raising).add_(sentence.logit()).sigmoid_()
     factors = np.where(data.states_nothing[batch.instances], np.float32(_UNSTATED), np.float32(1))
     best = batch.max(sentence := sentence.mul_(batch.tensor(factors)[:, None]))
     # The best sentence decides whether there is support, and all of them together how much.

@@ -1,14 +1,16 @@
 """What is fitted once a network is trained, mostly to the validation pairs."""
 
 import numpy as np
+import pyarrow as pa
 import torch
 from torch import nn
 
 from tailrex.data.ragged import Array
 from tailrex.data.splits import joins
+from tailrex.data.tables import positions
 from tailrex.facts.additions import Background
 from tailrex.facts.calibration import fit_shifts
-from tailrex.facts.evidence import evidence_odds
+from tailrex.facts.evidence import SUPPORTED, evidence_priors
 from tailrex.facts.implications import fit_implications
 from tailrex.facts.precision import judge
 from tailrex.facts.scoring import score_matrix, score_with_evidence
@@ -22,10 +24,9 @@ def finish(network: nn.Module, train: Dataset, valid: Dataset, negative_share: f
     knowledge, is_joint = valid.knowledge, valid.preset.aggregator == "joint"
     pairs, relations = valid.bags.gold(knowledge.predicted)
     facts = pairs[relations >= 0], relations[relations >= 0]
-    if is_joint:
-        knowledge.arrays["evidence_odds"] = evidence_odds(train)
     if is_joint and len(pairs):
         _calibrate(network, valid, facts)
+        knowledge.arrays["evidence_priors"] = evidence_priors(train, _share_supported(network, valid, facts))
     weights = np.where(joins(valid.bags.pairs, valid.bags.pairs.take(pairs)), 1, 1 / negative_share)
     judged, background = [], Background(len(valid))
     for scored in score_with_evidence(network, valid):
@@ -35,6 +36,18 @@ def finish(network: nn.Module, train: Dataset, valid: Dataset, negative_share: f
     if len(pairs):
         knowledge.arrays["judged"] = np.concatenate(judged)
     knowledge.arrays |= background.arrays()
+
+
+def _share_supported(network: nn.Module, valid: Dataset, facts: tuple[Array, Array]) -> float:
+    """Of the facts that have a sentence whose wording could state them."""
+    supported = possible = 0
+    for batch, _, _, text, _ in score_with_evidence(network, valid, np.unique(facts[0])):
+        bag = positions(pa.array(facts[0]), pa.array(batch.pairs))
+        supported += np.count_nonzero(text[bag[bag >= 0], facts[1][bag >= 0]] >= SUPPORTED)
+        possible += np.logical_or.reduceat(~valid.states_nothing[batch.instances], batch.offsets[:-1])[
+            bag[bag >= 0]
+        ].sum()
+    return supported / possible if possible else 1.0
 
 
 def _calibrate(network: nn.Module, valid: Dataset, facts: tuple[Array, Array]) -> None:

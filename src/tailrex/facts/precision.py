@@ -12,8 +12,10 @@ from tailrex.errors import InputError
 from tailrex.facts.calibration import COMMON_SPREAD, OWN_SPREAD
 from tailrex.facts.evidence import SUPPORTED
 from tailrex.facts.scoring import Scored
+from tailrex.progress import log
 
-_LOWEST = 0.02
+BY_LABELS = "a lower estimate, since the validation labels count a true fact that they lack as wrong"
+_LOWEST, _FEWEST_FACTS = 0.02, 30
 _SLOPE_SPREAD = 0.3
 
 
@@ -60,6 +62,8 @@ def thresholds(precision: float, relations: int, valid: Judged, reviewed: Judged
     That lists more than making each relation reach it alone. Reviewed facts correct what the labels said.
     """
     require_precision(precision)
+    if reviewed is None and valid.true.sum() < _FEWEST_FACTS:
+        log.warning("the precision rests on only %d validation facts, so it may be far off", valid.true.sum())
     slope, shifts = _fit(_logits(valid.score), valid, relations)
     if reviewed is not None:
         more_slope, more = _fit(slope * _logits(reviewed.score) + shifts[reviewed.relation], reviewed, relations)

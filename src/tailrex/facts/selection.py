@@ -8,12 +8,12 @@ import pyarrow as pa
 from tailrex.data.matching import is_among
 from tailrex.data.tables import positions
 from tailrex.embeddings.knowledge import Knowledge
-from tailrex.facts.precision import Judged, thresholds, validated
+from tailrex.facts.precision import BY_LABELS, Judged, thresholds, validated
 from tailrex.facts.ranking import Facts
 from tailrex.formats.feedback import FEEDBACK
 from tailrex.progress import log
 
-_BY_LABELS = "a lower estimate, since the validation labels count a true fact that they lack as wrong"
+_FEWEST_REVIEWED = 20
 
 
 def select(
@@ -34,12 +34,17 @@ def select(
         relation, score = positions(listed["relation"], pa.array(knowledge.predicted)), listed["score"].to_numpy()
         # The model's scores of facts that it trained on say nothing of the others.
         fresh = (is_accepted | is_rejected) & (knowledge.decisions_on(listed) == 0)
+        if 0 < fresh.sum() < _FEWEST_REVIEWED:
+            log.warning(
+                "decisions that are too few to judge a precision by: %d of the %d needed", fresh.sum(), _FEWEST_REVIEWED
+            )
+            fresh[:] = False
         reviewed = Judged(relation[fresh], score[fresh], is_accepted[fresh], np.ones(fresh.sum()))
         valid = validated(knowledge, supported=True)
         needed = thresholds(precision, len(knowledge.predicted), valid, reviewed if fresh.any() else None)
         low = kept & (score < needed[relation]) & ~is_accepted
         kept &= ~low
-        basis = f"an estimate from {fresh.sum()} reviewed facts" if fresh.any() else _BY_LABELS
+        basis = f"an estimate from {fresh.sum()} reviewed facts" if fresh.any() else BY_LABELS
         log.info("facts left out to reach a precision of %g: %d. That precision is %s.", precision, low.sum(), basis)
         by_relation = dict(zip(knowledge.predicted, needed.round(4).tolist(), strict=True))
         summary = {"asked": precision, "basis": basis, "left_out": int(low.sum()), "thresholds": by_relation}

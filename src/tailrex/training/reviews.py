@@ -1,5 +1,6 @@
 """A user's decisions on facts, as trusted labels."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from tailrex.data.matching import is_among
 from tailrex.data.splits import joins
 from tailrex.data.tables import INSTANCES, SPAN_COLUMNS, TRIPLES
 from tailrex.errors import InputError
+from tailrex.formats.labels import unknown_labels
 from tailrex.progress import log
 from tailrex.training.materials import Materials
 
@@ -24,6 +26,7 @@ def with_feedback(materials: Materials, feedback: pa.Table | None, found: Bags |
     """
     if feedback is None:
         return materials
+    _require_same_graph(materials, feedback)
     train, valid = materials.train, materials.valid
     apart, widened = pa.concat_tables([valid.pairs, materials.other_held_out]), train
     for bags in filter(None, (found, _bags_of(feedback))):
@@ -47,6 +50,19 @@ def with_feedback(materials: Materials, feedback: pa.Table | None, found: Bags |
         feedback=feedback.select([*TRIPLES.names, "accepted"]),
         labelled_pairs=len(train),
     )
+
+
+def _require_same_graph(materials: Materials, feedback: pa.Table) -> None:
+    listed = [*materials.triples["relation"].unique().to_pylist(), *materials.relations["id"].to_pylist()]
+    known = {*listed, *materials.train.support, *materials.valid.support}
+    if unknown := unknown_labels(Counter(feedback["relation"].to_pylist()), known):
+        cause = f"decisions on relations that no other input has: {', '.join(map(str, unknown[:5]))}"
+        raise InputError(
+            cause, "Check that they belong to this graph. To learn a new relation, list it in --relations."
+        )
+    ids = materials.entities["id"].combine_chunks()
+    if strangers := len(feedback.filter(~pc.field("head").isin(ids) | ~pc.field("tail").isin(ids))):
+        log.warning("decisions on entities that no other input has: %d of %d", strangers, len(feedback))
 
 
 def _bags_of(decisions: pa.Table) -> Bags:

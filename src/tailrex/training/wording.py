@@ -27,7 +27,8 @@ _ROLES = {
     "o": "of de da del von van",
     "(": "( （",
     ")": ") ）",
-    "n": "not never neither cannot denied denies deny falsely wrongly mistakenly erroneously 不 没 未",
+    "n": "not never neither cannot denied denies deny false untrue falsely wrongly mistakenly erroneously 不 没 未",
+    "?": "? ？",
     "s": "only just until merely 仅",
     "b": "but although though while 而 但",
     "r": "between",
@@ -63,6 +64,7 @@ _PATTERNS = (
     r"MN.*MN",  # each mention is the title of some other name, as in "M Ana Ro passed to M Bo Li"
     rf"M.*{_NOT}{_SAME_CLAUSE}M",  # M was not born in M
     rf"{_NOT}{_SAME_CLAUSE}M[^cb]*M",  # it is not true that M was born in M
+    r"\?\|",  # Was M born in M?
 )
 _SPELLING = np.arange(128, dtype=np.uint8)
 _SPELLING[[EDGE, HEAD_MASK, TAIL_MASK]] = list(b"|MM")
@@ -75,7 +77,7 @@ def roles_of(tokens: Tokens) -> Array:
 
 
 def states_nothing(roles: Array, starts: Array, sentence: Array, marks: Array) -> Array:
-    """[S]: whether each instance's mentions are only listed together, denied, or too loosely joined."""
+    """[S]: whether each instance's mentions are only listed together, denied, asked about, or too loosely joined."""
     packed, offsets, _ = pack(roles, starts, sentence, marks, _MAX_LENGTH, True)
     spelled = pa.LargeStringArray.from_buffers(len(sentence), pa.py_buffer(offsets), pa.py_buffer(_SPELLING[packed]))
     if len(packed) <= _FEW_LETTERS:

@@ -33,7 +33,7 @@ def export(
 ) -> int:
     """Write a file of facts, a run's folder or a table as csv, jsonl, parquet, rdf or neo4j, and return their number.
 
-    `feedback` drops the rejected facts, and adds a run's suggested facts that were accepted. For RDF, ids that are not
+    `feedback` drops the rejected facts, and adds to a run's those that were accepted. For RDF, ids that are not
     IRIs get one under `base`. For Neo4j, `out` is a folder.
     """
     write = _writer(Path(out), format, base)
@@ -87,9 +87,9 @@ def _writer(out: Path, format: str | None, base: str) -> Callable[[Iterator[Fact
 
 
 def _reviewed(facts: PathArg | pa.Table, suggested: Path | None, feedback: PathArg) -> Iterator[Fact]:
-    """The facts, then the accepted suggestions, each with its `decision`."""
-    *ids, accepted = read_feedback(feedback).select([*TRIPLES.names, "accepted"]).to_pydict().values()
-    decisions = dict(zip(zip(*ids, strict=True), ("accept" if yes else "reject" for yes in accepted), strict=True))
+    """The facts, each with its `decision`. For a run, the other accepted ones follow."""
+    rows = {tuple(row[name] for name in TRIPLES.names): row for row in read_feedback(feedback).to_pylist()}
+    decisions = {triple: "accept" if row.pop("accepted") else "reject" for triple, row in rows.items()}
     unmatched = dict(decisions)
     for given in [facts, *([suggested] if suggested and suggested.exists() else [])]:
         for fact in read_facts(given):
@@ -97,6 +97,10 @@ def _reviewed(facts: PathArg | pa.Table, suggested: Path | None, feedback: PathA
             unmatched.pop(triple, None)
             if given is facts or decisions.get(triple) == "accept":
                 yield fact | {"decision": decisions.get(triple)}
-    if unmatched:
-        message = "%s: decisions on facts that are not among these: %d, such as %s"
-        log.warning(message, feedback, len(unmatched), next(iter(unmatched)))
+    missing = [triple for triple, decision in unmatched.items() if decision == "accept"]
+    if missing and suggested:  # a later run need not list them, and they have no score but the decision
+        log.info("accepted facts that the run does not list, taken from the decisions: %d", len(missing))
+        for fact in read_facts(pa.Table.from_pylist([rows[triple] | {"score": 1.0} for triple in missing])):
+            yield fact | {"decision": "accept"}
+    elif missing:
+        log.warning("%s: accepted facts that are not among these: %d, such as %s", feedback, len(missing), missing[0])

@@ -11,6 +11,7 @@ from tailrex.corpus.scan import scan_corpus
 from tailrex.corpus.tags import Tags
 from tailrex.data.entities import merged_entities
 from tailrex.data.tables import PathArg
+from tailrex.errors import InputError
 from tailrex.facts.precision import require_precision
 from tailrex.facts.ranking import MIN_SCORE, Facts
 from tailrex.facts.selection import select
@@ -18,6 +19,7 @@ from tailrex.formats.documents import corpus_files, read_documents
 from tailrex.formats.feedback import read_feedback
 from tailrex.formats.graph import read_graph, split_language
 from tailrex.formats.json_lines import write_json_lines
+from tailrex.formats.source import Source
 from tailrex.progress import Stopwatch
 from tailrex.shards.workspace import workspace
 from tailrex.storage import folder_near, refuse_inputs
@@ -53,6 +55,10 @@ def extract(
     graph_files = [split_language(path)[0] for path in (kg, entities) if path is not None]
     inputs = [*corpus_files(corpus).values(), *graph_files, feedback, *files_of(model)]
     for path in filter(None, (out, suggested)):
+        if Source(path).suffix in (".csv", ".tsv", ".xlsx", ".parquet", ".ttl", ".nt"):
+            raise InputError(
+                "facts are written as JSON lines", "Name it .jsonl, then convert it with `tailrex export`.", file=path
+            )
         refuse_inputs(path, *inputs, out if path is suggested else None)
     watch, decisions = Stopwatch(), None if feedback is None else read_feedback(feedback)
     with workspace(folder_near(out), engine, ray_address) as space:

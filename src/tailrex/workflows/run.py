@@ -41,6 +41,7 @@ from tailrex.workflows.partitions import find_facts
 from tailrex.workflows.train import fit_model
 
 OUTPUTS = ("facts.jsonl", "suggested.jsonl", "model", "metrics.json", "report.html")
+_FEW_FACTS = 50
 
 
 @dataclass(frozen=True, repr=False)
@@ -95,6 +96,11 @@ def run(
             aligned = _align(triples, table, shard_documents(read_documents(corpus), space), seed, space, work)
         log_limits(aligned.scan)
         log.info("facts found in the text: %(matched)d of %(given)d", aligned.summary["facts"])
+        if (matched := aligned.summary["facts"]["matched"]) < _FEW_FACTS:
+            advice = (
+                f"Only {matched} known facts were found in the text, which is too few to learn from or to measure by."
+            )
+            log.warning(note := f"{advice} Add facts, aliases or text. {note}".strip())
         materials = replace(aligned.materials(triples, table), relations=listed, word_vectors=word_vectors, cache=work)
         if decisions is not None:
             # A precision can only be judged by decisions that the model did not learn from.
