@@ -39,4 +39,4 @@ def test_a_rare_relation_is_favoured_and_one_that_is_mostly_listed_is_distrusted
     noisy, clean = (evidence_priors(model.dataset(bags_of(rows)), unaided)[:, :3] for unaided in (0.05, 0.9))
     shifts, lowering, raising = noisy
     assert shifts[0] == 0 and shifts[1] > 0.5 and shifts[2] < -3
-    assert lowering[0] == raising[1] == 1 and raising[0] < 0.2 and not clean[1:].any()
+    assert lowering[0] == raising[1] == 1 and raising[0] < 1 and not clean[1:].any()

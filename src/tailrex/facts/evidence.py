@@ -18,9 +18,10 @@ _UNSTATED = 0.49
 _NEAR, _NEUTRAL = 3, 5.5
 """Tokens between the mentions. Beyond the first, the odds fall with their square; at the second, they are unchanged."""
 _FEW_FACTS, _USUALLY_STATED = 5, 0.8
-_HELPED_FACTS = 12
+_HELPED_FACTS = 60
 """A relation with more has enough to learn from, and is raised less."""
-_NOISY_TO_CLEAN = 0.1, 0.7
+_LOWERING_FADES, _RAISING_FADES = (0.1, 0.7), (0.1, 0.35)
+"""Between these shares of facts with support. Raising fades sooner, since it can pass off a near miss as evidence."""
 
 
 def evidence_priors(train: Dataset, unaided: float) -> Array:
@@ -36,8 +37,10 @@ def evidence_priors(train: Dataset, unaided: float) -> Array:
     stated = (np.bincount(relations, stating, len(facts)) + 2 * stating.mean()) / (facts + 2)
     facts = facts.clip(min=_FEW_FACTS)
     shifts = np.log(facts.max() / facts) / 4 + 4 * np.log(np.clip(stated / _USUALLY_STATED, 1e-3, 1))
-    weight = np.interp(unaided, _NOISY_TO_CLEAN, (1, 0))
-    return np.array([shifts, np.full(len(facts), weight), weight * np.minimum(_HELPED_FACTS / facts, 1)], np.float32)
+    lowering, raising = (
+        np.full(len(facts), np.interp(unaided, fade, (1, 0))) for fade in (_LOWERING_FADES, _RAISING_FADES)
+    )
+    return np.array([shifts, lowering, raising * np.minimum(_HELPED_FACTS / facts, 1)], np.float32)
 
 
 def as_evidence(sentence: Tensor, pooled: Tensor | None, data: Dataset, batch: Batch) -> tuple[Tensor, Tensor]:
