@@ -42,5 +42,10 @@ def test_a_rule_on_the_reverse_needs_no_reverse_in_the_file(trained, materials, 
     model.knowledge.arrays["implications"] = np.array([[0, 1, 1, 0.9]], np.float32)
     plain[:, 0] = 1 - (1 - plain[:, 0]) * (1 - 0.9 * reverses[:, 1])
     np.testing.assert_allclose(model.scores(materials.valid), plain, atol=1e-5)
+    both_ways = model.scores(materials.valid.both_ways())
+    np.testing.assert_allclose(both_ways[: len(plain)], plain, atol=1e-5)
+    np.testing.assert_allclose(
+        both_ways[len(plain) :, 0], 1 - (1 - reverses[:, 0]) * (1 - 0.9 * plain[:, 1]), atol=1e-5
+    )
     best = model.predict(materials.valid, 1)["score"].to_numpy()
     np.testing.assert_allclose(best, plain.max(axis=1), atol=1e-5)

@@ -71,9 +71,9 @@ def reads_reverses(rules: Array) -> bool:
     return bool(rules[:, 2].any())
 
 
-def imply(rules: Array, scores: Tensor, reverses: Tensor | None = None) -> Tensor:
-    """[N, R - 1]: a fact holds by its own score, or by any of its rules."""
+def imply(rules: Array, scores: Tensor, reverses: Tensor) -> Tensor:
+    """[N, R - 1]: a fact holds by its own score, or by any of its rules. Only rules on the reverse read `reverses`."""
     implied, source, backwards, chance = torch.from_numpy(rules).to(scores.device).unbind(1)
-    sources = scores if reverses is None else torch.cat([scores, reverses], dim=1)
+    sources = torch.cat([scores, reverses], dim=1)
     fails = (-chance * sources[:, (source + scores.shape[1] * backwards).long()]).log1p()
     return scores - (1 - scores) * torch.zeros_like(scores).index_add_(1, implied.long(), fails).expm1()

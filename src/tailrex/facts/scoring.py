@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from tailrex.data import ragged
 from tailrex.data.ragged import Array
 from tailrex.facts.evidence import as_evidence
 from tailrex.facts.implications import imply, reads_reverses
@@ -32,31 +33,38 @@ class Scored(NamedTuple):
 def score_matrix(network: nn.Module, data: Dataset) -> Array:
     """[pairs, R - 1]."""
     scores = np.empty((len(data), len(data.knowledge.predicted)), np.float32)
-    for batch in data.scoring_batches():
-        scores[batch.pairs] = _scores(network, data, batch, bool(data.knowledge.added)).pair.cpu().numpy()
+    for batch, raw in _scored(network, data, None, bool(data.knowledge.added)):
+        scores[batch.pairs] = raw.pair.cpu().numpy()
     return scores
 
 
 def score_with_evidence(network: nn.Module, data: Dataset, pairs: Array | None = None) -> Iterator[Scored]:
-    for batch in track(data.scoring_batches(pairs), "scoring"):
-        raw = _scores(network, data, batch, True)
+    for batch, raw in track(_scored(network, data, pairs, True), "scoring"):
         assert raw.sentence is not None
         sentence, text = as_evidence(raw.sentence, raw.text, data, batch)
         yield Scored(batch, raw.pair.cpu().numpy(), sentence.cpu().numpy(), text.cpu().numpy(), raw)
 
 
 @torch.no_grad()
-def _scores(network: nn.Module, data: Dataset, batch: Batch, evidence: bool) -> Scores:
-    arrays = data.knowledge.arrays
-    if "implications" not in arrays:
+def _scored(network: nn.Module, data: Dataset, pairs: Array | None, evidence: bool) -> Iterator[tuple[Batch, Scores]]:
+    knowledge, rules = data.knowledge, data.knowledge.arrays.get("implications")
+    with_reverses = rules is not None and reads_reverses(rules)
+    # Where the data has the reverses too, one pass scores both. Else they are scored only for the rules' sake.
+    borrowed = with_reverses and (pairs is not None or not data.is_both_ways)
+    source = data.both_ways if borrowed else data
+    pairs = np.arange(len(source) // 2) if with_reverses and pairs is None else pairs
+    for batch in source.scoring_batches(pairs, with_reverses):
         scores = network(batch, evidence)
-    else:
-        rules, both_ways = arrays["implications"], reads_reverses(arrays["implications"])
-        found = network(data.with_reverses(batch) if both_ways else batch, evidence)
-        ways = [None if values is None else values.chunk(1 + both_ways) for values in found]
-        implied = [both and imply(rules, *both) for both in ways[:3]]
-        scores = Scores(*implied, *(both and both[0] for both in ways[3:]))  # type: ignore[arg-type]
-    return _with_added(scores, arrays, batch) if data.knowledge.added else scores
+        if rules is not None:
+            implied = (
+                part if part is None else imply(rules, part, part.roll(len(part) // 2, 0)) for part in scores[:3]
+            )
+            scores = Scores._make([*implied, *scores[3:]])
+        if borrowed:
+            half = batch.pairs[: len(batch) // 2]
+            batch = data.batch(half, *ragged.select(data.bags.offsets, half))
+            scores = Scores._make(part if part is None else part[: len(part) // 2] for part in scores)
+        yield batch, _with_added(scores, knowledge.arrays, batch) if knowledge.added else scores
 
 
 def _with_added(scores: Scores, arrays: dict[str, Array], batch: Batch) -> Scores:

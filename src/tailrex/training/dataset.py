@@ -68,25 +68,36 @@ class Dataset:
     def both_ways(self) -> "Dataset":
         return Dataset(self.bags.both_ways(), self.knowledge, self.preset, self.device)
 
-    def with_reverses(self, batch: Batch) -> Batch:
-        """The batch's bags, and then their reverses."""
-        parts = (batch.pairs, len(self)), (batch.instances, len(self.marks))
-        pairs, instances = (np.concatenate([rows, rows + count]) for rows, count in parts)
-        return self.both_ways.batch(pairs, instances, np.append(batch.offsets, batch.offsets[1:] + batch.offsets[-1]))
+    @cached_property
+    def is_both_ways(self) -> bool:
+        """Whether its second half reverses its first, as that of a corpus's candidates does."""
+        return len(self) % 2 == 0 and _same(self.bags.select(np.arange(len(self) // 2)).both_ways(), self.bags)
 
-    def scoring_batches(self, pairs: Array | None = None) -> Iterator[Batch]:
-        """Whole bags. Those of one size are scored together, or for a transformer those that share a sentence."""
+    def scoring_batches(self, pairs: Array | None = None, with_reverses: bool = False) -> Iterator[Batch]:
+        """Whole bags. Those of one size are scored together, or for a transformer those that share a sentence.
+
+        `with_reverses` takes pairs of the first half of a data set that goes both ways, and follows them with theirs.
+        """
         pairs = np.arange(len(self)) if pairs is None else pairs
         key = self.bags.sentence[self.bags.offsets[pairs]] if self.preset.transformer else self.bags.sizes[pairs]
         pairs = pairs[np.argsort(key, kind="stable")]
         instances, offsets = ragged.select(self.bags.offsets, pairs)
         sentences = min(max(_SCORED_AT_ONCE // len(self.relations), 256), 4096)
         for part in ragged.cut(offsets, sentences, len(pairs)):
-            yield self.part(pairs, instances, offsets, part)
+            if with_reverses:
+                both = np.append(pairs[part], pairs[part] + len(self) // 2)
+                yield self.batch(both, *ragged.select(self.bags.offsets, both))
+            else:
+                yield self.part(pairs, instances, offsets, part)
 
     def part(self, pairs: Array, instances: Array, offsets: Array, part: slice) -> Batch:
         start, end = offsets[part.start], offsets[part.stop]
         return self.batch(pairs[part], instances[start:end], offsets[part.start : part.stop + 1] - start)
+
+
+def _same(first: Bags, second: Bags) -> bool:
+    arrays = (np.array_equal(getattr(first, name), getattr(second, name)) for name in ("offsets", "sentence", "spans"))
+    return all(arrays) and first.pairs.equals(second.pairs)
 
 
 def _tokenised(bags: Bags, knowledge: Knowledge) -> tuple[Array, Array, Array, Array]:
