@@ -1,4 +1,4 @@
-"""Take each part out of `fast` with every clue, and measure on validation pairs. One member and three epochs keep it short."""
+"""Take each part out of `fast` with every clue, and measure on validation pairs."""
 
 from dataclasses import replace
 from typing import get_args

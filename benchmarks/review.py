@@ -32,7 +32,9 @@ def main() -> None:
             accepted = is_among(shown, pool.triples())
             rare = np.array([support[relation] < 100 for relation in shown["relation"].to_pylist()])
             counts[name] = [rare.sum(), (rare & accepted).sum()]
-            models[name] = fit(with_feedback(materials, shown.append_column("accepted", pa.array(accepted)), pool), seed)
+            models[name] = fit(
+                with_feedback(materials, shown.append_column("accepted", pa.array(accepted)), pool), seed
+            )
         for name, model in models.items():  # the tail stays what it was before the review
             found = evaluate_scores(model.scores(test), test, model.relations, support).to_dict()
             results[name].append([*counts[name], 100 * found["auc"], 100 * found["tail_map"]])

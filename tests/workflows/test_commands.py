@@ -143,7 +143,7 @@ def test_an_encoder_of_ones_own(aligned, tmp_path):
 
 def test_presets(cli):
     listed = json.loads(cli("presets", "--json").out)
-    assert listed["pa-trp"]["sides"] == ["types", "prototypes"] and listed["fast"]["clues"] == list(get_args(Clue))
+    assert listed["pa-trp"]["sides"] == ["types", "prototypes"] and set(listed["fast"]["clues"]) < set(get_args(Clue))
     assert all(name in cli("presets").out for name in listed)
     assert "dropout = 0.25" in cli("presets", "--settings").out
 

@@ -116,8 +116,8 @@ def test_neo4j_gets_each_node_once_and_exact_values():
     ("options", "scores", "logged"),
     [
         ("--min-score 0.5", [0.9, 0.5], "under 0.5: 1"),
-        ("--feedback decisions.jsonl", [0.5, 0.2, 0.75], "not among these: 1"),
-        ("--feedback decisions.jsonl --accepted-only", [0.5, 0.75], "undecided: 1"),
+        ("--feedback decisions.jsonl", [0.5, 0.2, 0.75, 1], "taken from the decisions: 1"),
+        ("--feedback decisions.jsonl --accepted-only", [0.5, 0.75, 1], "undecided: 1"),
     ],
 )
 def test_what_is_left_out_is_counted(cli, caplog, options, scores, logged):

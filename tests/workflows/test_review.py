@@ -92,7 +92,7 @@ def test_a_rejected_fact_is_never_proposed_again(demo, world, tmp_path):
 
 def test_train_takes_the_saved_file(demo, aligned, cli, tmp_path):
     file = decide(tmp_path / "decisions.jsonl", read_lines(demo.folder / "facts.jsonl")[:9])
-    arguments = "--train", aligned / "valid.jsonl", "--feedback", file, "--epochs", 1, "--out", tmp_path / "model"
+    arguments = "--train", aligned / "train.jsonl", "--feedback", file, "--epochs", 1, "--out", tmp_path / "model"
     assert cli("train", *arguments, tiny=True).error is None
     assert len(tailrex.load(tmp_path / "model").knowledge.reviewed) == 9
 

@@ -43,7 +43,7 @@ def _share_supported(network: nn.Module, valid: Dataset, facts: tuple[Array, Arr
     supported = possible = 0
     for batch, _, _, text, _ in score_with_evidence(network, valid, np.unique(facts[0])):
         bag = positions(pa.array(facts[0]), pa.array(batch.pairs))
-        supported += np.count_nonzero(text[bag[bag >= 0], facts[1][bag >= 0]] >= SUPPORTED)
+        supported += int(np.count_nonzero(text[bag[bag >= 0], facts[1][bag >= 0]] >= SUPPORTED))
         possible += np.logical_or.reduceat(~valid.states_nothing[batch.instances], batch.offsets[:-1])[
             bag[bag >= 0]
         ].sum()

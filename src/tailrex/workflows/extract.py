@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from functools import partial
+from pathlib import PurePath
 
 import pyarrow as pa
 
@@ -19,10 +20,10 @@ from tailrex.formats.documents import corpus_files, read_documents
 from tailrex.formats.feedback import read_feedback
 from tailrex.formats.graph import read_graph, split_language
 from tailrex.formats.json_lines import write_json_lines
-from tailrex.formats.source import Source
 from tailrex.progress import Stopwatch
 from tailrex.shards.workspace import workspace
 from tailrex.storage import folder_near, refuse_inputs
+from tailrex.urls import locate
 from tailrex.workflows.load import files_of, load
 from tailrex.workflows.model import Model
 from tailrex.workflows.partitions import find_facts
@@ -55,11 +56,10 @@ def extract(
     graph_files = [split_language(path)[0] for path in (kg, entities) if path is not None]
     inputs = [*corpus_files(corpus).values(), *graph_files, feedback, *files_of(model)]
     for path in filter(None, (out, suggested)):
-        if Source(path).suffix in (".csv", ".tsv", ".xlsx", ".parquet", ".ttl", ".nt"):
-            raise InputError(
-                "facts are written as JSON lines", "Name it .jsonl, then convert it with `tailrex export`.", file=path
-            )
         refuse_inputs(path, *inputs, out if path is suggested else None)
+        if PurePath((file := locate(path)).name).suffix.lower() in (".csv", ".tsv", ".xlsx", ".parquet", ".ttl", ".nt"):
+            remedy = "Name it .jsonl, then convert it with `tailrex export`."
+            raise InputError("facts are written as JSON lines", remedy, file=file)
     watch, decisions = Stopwatch(), None if feedback is None else read_feedback(feedback)
     with workspace(folder_near(out), engine, ray_address) as space:
         with watch.stage("reading the model and graph"):
@@ -77,7 +77,7 @@ def extract(
             facts = find_facts(loaded, scan, known, space, min_score, device, marked)
             facts, _ = select(facts, loaded.knowledge, precision, decisions)
     with watch.stage("writing"):
-        for file, rows in ((out, facts.supported), (suggested, facts.suggested)):
-            if file is not None:
-                write_json_lines([rows], file)
+        for target, rows in ((out, facts.supported), (suggested, facts.suggested)):
+            if target is not None:
+                write_json_lines([rows], target)
     return facts
