@@ -84,7 +84,7 @@ def main() -> None:
     arguments.add_argument("--megabytes", type=int, nargs="+", default=[100, 1000], help="the sizes of the text")
     arguments.add_argument("--entities", type=int, default=1_000_000)
     arguments.add_argument("--facts", type=int, default=10_000_000)
-    arguments.add_argument("--paired", type=float, default=0.04, help="the share of sentences with two entities")
+    arguments.add_argument("--paired", type=float, default=0.28, help="the share of sentences with two entities")
     arguments.add_argument("--run-sizes", type=int, nargs="+", default=[1, 10], help="multiples of the small input")
     arguments.add_argument("--engine", default="local")
     given = arguments.parse_args()

@@ -29,7 +29,8 @@ PEER_EPOCHS = 50
 
 
 def skip_gram(bench: Bench) -> str:
-    (names, ids, starts), ours = _corpus_words(bench), our_vectors(bench)
+    """gensim makes a fixed number of passes, and tailrex more until its vectors are as good."""
+    names, ids, starts = _corpus_words(bench)
     text, their_path = bench.folder / "words.txt", bench.folder / "gensim.bin"
     text.write_text("".join(" ".join(line) + "\n" for line in np.split(names[ids], starts[1:-1])), encoding="utf-8")
     settings = {
@@ -54,19 +55,21 @@ def skip_gram(bench: Bench) -> str:
         models = (tailrex.train(train, seed=seed, **given) for seed in range(bench.size(3, 1)))
         return float(np.mean([max(epoch["valid_auc"] for epoch in model.record["epochs"]) for model in models]))
 
-    return against(
-        "gensim",
-        cost(f"{PASSES} passes over {len(ids):,} tokens, seconds", ours["seconds"], theirs["seconds"]),
-        percent("Validation AUC of `pcnn-att` from the vectors", downstream(ours["path"]), downstream(their_path)),
-        memory(ours, theirs),
-    )
+    lines, their_auc = [], downstream(their_path)
+    for passes in bench.size((PASSES, 2 * PASSES, 4 * PASSES), (PASSES,)):
+        ours = our_vectors(bench, passes)
+        lines.append(cost(f"{passes} passes against {PASSES}, seconds", ours["seconds"], theirs["seconds"]))
+        lines.append(percent("Validation AUC of `pcnn-att` from those", auc := downstream(ours["path"]), their_auc))
+        if auc >= their_auc:
+            break
+    return against("gensim", *lines, memory(ours, theirs))
 
 
 @cache
-def our_vectors(bench: Bench) -> dict[str, Any]:
+def our_vectors(bench: Bench, passes: int = PASSES) -> dict[str, Any]:
     """The figures of skip-gram on wikifb's corpus, with the `path` of its vectors."""
-    (names, ids, starts), path = _corpus_words(bench), bench.folder / "vectors.txt"
-    ours = apart(_skip_gram, ids, starts, len(names))
+    (names, ids, starts), path = _corpus_words(bench), bench.folder / f"vectors-{passes}.txt"
+    ours = apart(_skip_gram, ids, starts, len(names), passes)
     rows = zip(names, ours["vectors"].astype(float).round(5).tolist(), strict=True)
     path.write_text("".join(f"{name} {' '.join(map(str, row))}\n" for name, row in rows), encoding="utf-8")
     return ours | {"path": path}
@@ -82,9 +85,9 @@ def _corpus_words(bench: Bench) -> tuple[Array, Array, Array]:
     return names, vocabulary.ids(tokens), tokens.starts
 
 
-def _skip_gram(ids: Array, starts: Array, words: int) -> dict[str, Any]:
+def _skip_gram(ids: Array, starts: Array, words: int, passes: int) -> dict[str, Any]:
     our_words.skip_gram(ids[: starts[20]], starts[:21], words, PRESET.word_size, 1, 0)  # loads the kernels
-    vectors, seconds = timed(our_words.skip_gram, ids, starts, words, PRESET.word_size, PASSES * len(ids), 0)
+    vectors, seconds = timed(our_words.skip_gram, ids, starts, words, PRESET.word_size, passes * len(ids), 0)
     return {"vectors": vectors, "seconds": seconds}
 
 
