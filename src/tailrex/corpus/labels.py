@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tailrex.corpus.scan import Scan
-from tailrex.data.bags import FACTS
+from tailrex.data.bags import FACTS, Bags
 from tailrex.data.matching import pair_keys
 from tailrex.data.ragged import Array
 from tailrex.data.tables import NA, positions
@@ -32,6 +32,11 @@ def find_candidates(triples: pa.Table, scan: Scan, space: Workspace) -> tuple[Ar
         fact = part["fact"].to_numpy()
         candidate[fact] = part["pair"].to_numpy() + len(scan.keys) * (head[fact] > tail[fact])
     return head, tail, candidate
+
+
+def bags_joining(triples: pa.Table, scan: Scan, space: Workspace, limit: int) -> Bags:
+    """Unlabelled: each pair of the triples that shares a sentence, with at most `limit` sentences."""
+    return scan.bags(np.setdiff1d(find_candidates(triples, scan, space)[2], -1), limit)
 
 
 def match_facts(triples: pa.Table, scan: Scan, space: Workspace) -> tuple[pa.Table, dict[str, int]]:

@@ -32,7 +32,7 @@ def evidence_priors(train: Dataset, unaided: float) -> Array:
     held-out facts that have support without the priors. Where that is high the labels are clean, and no prior is used.
     """
     pairs, relations = train.bags.gold(train.relations[1:])
-    stating = (np.add.reduceat(~train.states_nothing, train.bags.offsets[:-1], dtype=int) / train.bags.sizes)[pairs]
+    stating = train.stating_shares()[pairs]
     facts = np.bincount(relations, minlength=len(train.relations) - 1)
     stated = (np.bincount(relations, stating, len(facts)) + 2 * stating.mean()) / (facts + 2)
     facts = facts.clip(min=_FEW_FACTS)

@@ -40,13 +40,10 @@ def finish(network: nn.Module, train: Dataset, valid: Dataset, negative_share: f
 
 def _share_supported(network: nn.Module, valid: Dataset, facts: tuple[Array, Array]) -> float:
     """Of the facts that have a sentence whose wording could state them."""
-    supported = possible = 0
+    supported, possible = 0, int(np.count_nonzero(valid.stating_shares()[facts[0]]))
     for batch, _, _, text, _ in score_with_evidence(network, valid, np.unique(facts[0])):
         bag = positions(pa.array(facts[0]), pa.array(batch.pairs))
         supported += int(np.count_nonzero(text[bag[bag >= 0], facts[1][bag >= 0]] >= SUPPORTED))
-        possible += np.logical_or.reduceat(~valid.states_nothing[batch.instances], batch.offsets[:-1])[
-            bag[bag >= 0]
-        ].sum()
     return supported / possible if possible else 1.0
 
 

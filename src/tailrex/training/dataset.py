@@ -64,6 +64,10 @@ class Dataset:
             [states_nothing(self.roles, self.starts, self.bags.sentence[p], self.marks[p]) for p in parts]
         )
 
+    def stating_shares(self) -> Array:
+        """[P]: the share of each bag's sentences whose wording could state a fact."""
+        return np.add.reduceat(~self.states_nothing, self.bags.offsets[:-1], dtype=int) / self.bags.sizes
+
     @cached_property
     def both_ways(self) -> "Dataset":
         return Dataset(self.bags.both_ways(), self.knowledge, self.preset, self.device)

@@ -1,9 +1,8 @@
 """Add a relation to a trained model, without training."""
 
-import numpy as np
 import pyarrow.compute as pc
 
-from tailrex.corpus.labels import find_candidates
+from tailrex.corpus.labels import bags_joining
 from tailrex.corpus.scan import scan_corpus
 from tailrex.data.bags import Bags
 from tailrex.data.tables import PathArg
@@ -51,9 +50,9 @@ def _found(model: Model, name: str, kg: PathArg, corpus: PathArg) -> Bags:
     with workspace() as space:
         known = model.knowledge.known_triples()
         scan = scan_corpus(read_documents(corpus), model.knowledge.entities, known, space=space, sample_bytes=0)
-        candidates = np.setdiff1d(find_candidates(facts, scan, space)[2], -1)
-    if not len(candidates):
+        found = bags_joining(facts, scan, space, model.preset.bag_sentences)
+    if not len(found):
         cause = f"of its {len(facts)} facts of {name!r}, none joins two entities of the model that share a sentence"
         raise InputError(cause, "Check the relation's name and the ids, or mark the pairs in --examples.", file=kg)
-    log.info("example pairs that share a sentence: %d of %d", len(candidates), len(facts))
-    return scan.bags(candidates, model.preset.bag_sentences)
+    log.info("example pairs that share a sentence: %d of %d", len(found), len(facts))
+    return found

@@ -11,7 +11,7 @@ import pyarrow as pa
 from tailrex import systems
 from tailrex.checkpoints import cached
 from tailrex.corpus.discovery import log_limits
-from tailrex.corpus.labels import find_candidates
+from tailrex.corpus.labels import bags_joining
 from tailrex.corpus.scan import Scan, shard_documents
 from tailrex.data.bags import Bags
 from tailrex.data.tables import RELATIONS, PathArg
@@ -105,8 +105,8 @@ def run(
         if decisions is not None:
             # A precision can only be judged by decisions that the model did not learn from.
             taught = decisions if precision is None else decisions.take(np.arange(0, len(decisions), 2))
-            candidates = np.setdiff1d(find_candidates(taught, aligned.scan, space)[2], -1)
-            materials = with_feedback(materials, taught, aligned.scan.bags(candidates, chosen.bag_sentences))
+            found = bags_joining(taught, aligned.scan, space, chosen.bag_sentences)
+            materials = with_feedback(materials, taught, found)
         model = fit_model(materials, chosen, seed, place, watch, epochs, work=work, tensorboard=tensorboard)
         with watch.stage("evaluation"):
             evaluation = model.evaluate(model.sample(aligned.test, "evaluation"))
