@@ -89,11 +89,14 @@ def test_patterns(url):
 
 
 def test_mistakes_name_the_object_and_no_password(url, tmp_path):
+    put(url("empty.tsv"), b"head\trelation\ttail\n")
     for call, message in (
         (lambda: tailrex.align(url("absent.tsv"), url("text"), tmp_path), "absent.tsv: there is no such file"),
         (lambda: tailrex.align(url("kg.tsv"), url("absent"), tmp_path), "absent: found no file"),
         (lambda: tailrex.extract(url("absent"), url("text")), "absent: found no file"),
         (lambda: tailrex.extract("model", url("kg.tsv"), url("kg.tsv")), "kg.tsv: the output would replace"),
+        (lambda: tailrex.train("train.jsonl", url("model")), "model: a model is saved to a local folder"),
+        (lambda: tailrex.train("train.jsonl", kg=url("empty.tsv")), "empty.tsv: "),
         (lambda: locate(url("a") + "&typo=1"), "a: this URL cannot be used"),
     ):
         with pytest.raises(tailrex.InputError, match=f"^s3://bucket/{message}") as caught:

@@ -104,7 +104,7 @@ def relation_vectors(materials: Materials, knowledge: Knowledge, graph: Array, p
         raise InputError(
             f"it has none of the relations, such as {relations[1]!r}",
             "Start each line with a relation's id.",
-            file=materials.relation_vectors,
+            file=locate(materials.relation_vectors),
         )
     log.info("relations that the file of vectors lacks: %d", (rows[1:] < 0).sum())
     return vectors[rows] * (rows >= 0)[:, None]

@@ -20,6 +20,7 @@ from tailrex.formats.labels import require_known_labels
 from tailrex.formats.relations import read_relations
 from tailrex.progress import log
 from tailrex.training.materials import Materials
+from tailrex.urls import locate
 
 VALID_SHARE = 0.1
 
@@ -47,7 +48,7 @@ def read_materials(
     triples, entities = read_graph(sides.kg, sides.entities)
     for path, table in ((sides.kg, triples), (sides.entities, entities)):
         if path is not None and not len(table):
-            raise InputError("this file has no rows", "Export it again, or leave it out.", file=path)
+            raise InputError("this file has no rows", "Export it again, or leave it out.", file=locate(path))
     relations = RELATIONS.empty_table() if sides.relations is None else read_relations(sides.relations)
     cooccurrence = None if sides.cooccurrence is None else read_cooccurrence(sides.cooccurrence)
     training = _labelled(train, relations)
@@ -93,4 +94,4 @@ def _labelled(data: Any, relations: pa.Table) -> Bags:
 
 
 def _path(data: Any) -> PathArg | None:
-    return data if isinstance(data, str) or hasattr(data, "__fspath__") else None
+    return locate(data) if isinstance(data, str) or hasattr(data, "__fspath__") else None

@@ -66,8 +66,8 @@ def train(
     chosen, place = systems.resolve(preset, settings, encoder), team.join(find_device(device))
     require_covered(chosen, place)
     curves.require_drawable(tensorboard, out)
-    if out is not None and isinstance(locate(out), Url):
-        raise InputError("a model is saved to a local folder", "Give --out one, and copy it from there.", file=out)
+    if out is not None and isinstance(target := locate(out), Url):
+        raise InputError("a model is saved to a local folder", "Give --out one, and copy it from there.", file=target)
     written, work = None if team.rank() else out, None if out is None else _hidden_beside(out)
     if written is not None:
         require_replaceable(written)
