@@ -4,6 +4,7 @@ import numpy as np
 import torch
 
 from tailrex.facts.evidence import as_evidence, evidence_priors
+from tailrex.nn.batch import Scores
 from tests.marked import bags_of, row
 
 
@@ -12,7 +13,7 @@ def evidence(model, sentences, read, pooled=None):
     data = model.dataset(bags_of([row(text, head="a", tail="b") for text in sentences]))
     data.knowledge = replace(data.knowledge, arrays={"evidence_priors": np.array([[0], [1], [1]], np.float32)})
     pooled = None if pooled is None else torch.tensor([[pooled]])
-    found = as_evidence(torch.full((len(sentences), 1), read), pooled, data, next(data.scoring_batches()))
+    found = as_evidence(Scores(None, torch.full((len(sentences), 1), read), pooled), data, next(data.scoring_batches()))
     return found[0].ravel().tolist(), found[1].item()
 
 

@@ -1,16 +1,16 @@
 import pytest
 
-from tailrex.embeddings.vocabulary import Tokens
-from tailrex.kernels.tokens import cover
-from tailrex.training.wording import roles_of, states_nothing
+from tailrex.data.tables import bytes_of
+from tailrex.embeddings.vocabulary import Vocabulary
+from tailrex.training.lexicon import tokenised
+from tailrex.training.wording import states_nothing
 from tests.marked import bags_of
 
 
 def ruled_out(marked):
     bags = bags_of([marked])
-    tokens = Tokens.of(bags.texts)
-    marks = cover(tokens.spans, tokens.starts, bags.sentence, bags.spans)
-    return states_nothing(roles_of(tokens), tokens.starts, bags.sentence, marks)[0]
+    read = tokenised(Vocabulary(["in", "born"]), *bytes_of(bags.texts), bags.sentence, bags.spans)
+    return states_nothing(read.roles, read.starts, bags.sentence, read.marks)[0]
 
 
 @pytest.mark.parametrize(

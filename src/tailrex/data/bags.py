@@ -9,11 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tailrex.data import ragged
+from tailrex.data.parallel import in_parallel
 from tailrex.data.ragged import Array
 from tailrex.data.tables import INSTANCES, NA, PAIRS, SPAN_COLUMNS, TRIPLES, codes, joined, positions
 
 FACTS = pa.schema([("pair", pa.int64()), ("relation", pa.string()), ("rows", pa.int64())])
 _NO_FACTS = FACTS.empty_table()
+_FEW_ROWS = 2**12
 
 
 @dataclass(frozen=True)
@@ -46,15 +48,20 @@ class Bags:
 
         `keep_repeats` is for comparing with published figures, whose bags hold every row.
         """
-        head, _ = codes(table["head"])
-        tail, tails = codes(table["tail"])
+        coded = (in_parallel if len(table) > _FEW_ROWS else map)(codes, table.select(["text", "head", "tail"]).columns)
+        (sentence, texts), (head, _), (tail, tails) = coded
         pair, distinct = codes(pa.chunked_array([head * len(tails) + tail]))
-        sentence, texts = codes(table["text"])
         spans = np.stack([table[name].to_numpy() for name in SPAN_COLUMNS], axis=1)
 
         # Of several markings of one sentence the closest stands, whatever the order of the rows.
-        order = np.lexsort((spans[:, 0], np.abs(spans[:, 0] - spans[:, 2]), pair * len(texts) + sentence))
-        kept = order if keep_repeats else order[_run_starts((pair * len(texts) + sentence)[order])]
+        keys = pair * len(texts) + sentence
+        order = np.argsort(keys, kind="stable")
+        firsts = _run_starts(keys[order])
+        sizes = np.diff(firsts, append=len(order))
+        rivals = order[repeated := (sizes > 1).repeat(sizes)]
+        starts = spans[rivals]
+        order[repeated] = rivals[np.lexsort((starts[:, 0], np.abs(starts[:, 0] - starts[:, 2]), keys[rivals]))]
+        kept = order if keep_repeats else order[firsts]
 
         has_parse = table["syntax"].null_count < len(table)
         return cls(
@@ -182,6 +189,8 @@ def _pairs(table: pa.Table, pair: Array) -> pa.Table:
     first = _first_rows(pair)
     pairs = table.select(PAIRS.names).take(first).combine_chunks()
     for column in ("head_types", "tail_types") if len(first) < len(pair) else ():
+        if not any(len(chunk.values) for chunk in table[column].chunks):
+            continue
         kind, _ = codes(pc.binary_join(table[column], "\n"))
         if len(odd := np.flatnonzero(kind != kind[first][pair])):
             types = pairs[column].to_pylist()

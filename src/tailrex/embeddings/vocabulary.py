@@ -36,7 +36,7 @@ class Tokens:
 
     @classmethod
     def of(cls, texts: pa.Array) -> "Tokens":
-        return cls(texts, *kernel.split(*bytes_of(texts), *_character_tables()))
+        return cls(texts, *kernel.split(*bytes_of(texts), *character_tables()))
 
     def surfaces(self, tokens: Array) -> list[str]:
         """The given tokens as written."""
@@ -49,7 +49,8 @@ class Vocabulary:
 
     def __init__(self, words: list[str]) -> None:
         self.words = words
-        self._table = kernel.hash_table(Tokens.of(pa.array(words, pa.large_string())).hashes)
+        self.hashes = Tokens.of(pa.array(words, pa.large_string())).hashes.copy()
+        self._table = kernel.hash_table(self.hashes)
 
     @classmethod
     def of(cls, tokens: Tokens, min_count: int, limit: int) -> "Vocabulary":
@@ -61,16 +62,22 @@ class Vocabulary:
         for start in range(0, len(tokens.hashes), _TOKENS_AT_ONCE):
             found = kernel.look_up(*table, tokens.hashes[start : start + _TOKENS_AT_ONCE])
             example[found] = np.arange(start, start + len(found))
-        lower = dict(enumerate(_character_tables()[1].tolist()))  # str.lower could change a word's length and hash
+        lower = dict(enumerate(character_tables()[1].tolist()))  # str.lower could change a word's length and hash
         return cls([word.translate(lower) for word in tokens.surfaces(example[:-1])])
 
     def __len__(self) -> int:
         return RESERVED + len(self.words)
 
     def ids(self, tokens: Tokens) -> Array:
-        ids = kernel.look_up(*self._table, tokens.hashes)
+        ids = self.known_ids(tokens.hashes)
+        np.copyto(ids, tokens.shapes + UNKNOWN, where=ids == 0)
+        return ids
+
+    def known_ids(self, hashes: Array) -> Array:
+        """The id of each hashed word, or 0."""
+        ids = kernel.look_up(*self._table, hashes)
         ids += RESERVED
-        np.copyto(ids, tokens.shapes + UNKNOWN, where=ids < RESERVED)
+        ids *= ids >= RESERVED
         return ids
 
 
@@ -85,7 +92,7 @@ class Index:
 
 
 @cache
-def _character_tables() -> tuple[Array, Array]:
+def character_tables() -> tuple[Array, Array]:
     """The kind and the lower case of each character of the basic plane."""
     kind_of = {"Lu": kernel.CAPITAL, "Lt": kernel.CAPITAL, "Nd": kernel.DIGIT}
     kind_of_class = {"Z": kernel.SPACE, "C": kernel.SPACE, "P": kernel.ALONE, "S": kernel.ALONE}

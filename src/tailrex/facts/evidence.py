@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from tailrex.data.ragged import Array
-from tailrex.nn.batch import Batch
+from tailrex.nn.batch import Batch, Scores
 from tailrex.training.dataset import Dataset
 
 SUPPORTED = 0.5
@@ -43,10 +43,16 @@ def evidence_priors(train: Dataset, unaided: float) -> Array:
     return np.array([shifts, lowering, raising * np.minimum(_HELPED_FACTS / facts, 1)], np.float32)
 
 
-def as_evidence(sentence: Tensor, pooled: Tensor | None, data: Dataset, batch: Batch) -> tuple[Tensor, Tensor]:
-    """Each sentence's score, and each bag's `text_score`, from the network's `sentence` and `pooled` scores."""
+def as_evidence(scores: Scores, data: Dataset, batch: Batch, columns: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    """Each sentence's score, and each bag's `text_score`: for every relation, or for each bag's `columns` [B, k]."""
+    sentence, pooled, own = scores.sentence, scores.text, None
+    assert sentence is not None
+    if columns is not None:
+        sentence = sentence.gather(1, own := batch.spread(columns))
+        pooled = None if pooled is None else pooled.gather(1, columns)
     if (priors := data.knowledge.arrays.get("evidence_priors")) is not None and priors[1].any():
-        shifts, lowering, raising = batch.tensor(np.pad(priors, ((0, 0), (0, len(data.knowledge.added)))))
+        table = batch.tensor(np.pad(priors, ((0, 0), (0, len(data.knowledge.added)))))
+        shifts, lowering, raising = table if own is None else table[:, own]
         gaps = (np.abs(np.diff(batch.sentences.anchors)) - 1).clip(min=_NEAR).astype(np.float32)
         prior = shifts + batch.tensor(2 * np.log(_NEUTRAL / gaps))
         sentence = torch.minimum(prior * lowering, prior * raising).add_(sentence.logit()).sigmoid_()

@@ -4,16 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
-import torch
 from torch import nn
 
+from tailrex.data.parallel import in_parallel
+from tailrex.data.ragged import Array
 from tailrex.errors import InputError
 from tailrex.facts.precision import thresholds, validated
-from tailrex.facts.scoring import score_with_evidence
+from tailrex.facts.scoring import score_best
 from tailrex.training.dataset import Dataset
 
 PAIR_COLUMNS = ["head", "tail", "head_name", "tail_name"]
-_ROWS_AT_ONCE = 2**18
+_ROWS_AT_ONCE = 2**14
 
 
 def predictions(network: nn.Module, data: Dataset, top_k: int, precision: float | None = None) -> Iterator[pa.Table]:
@@ -25,13 +26,9 @@ def predictions(network: nn.Module, data: Dataset, top_k: int, precision: float 
         None if precision is None else thresholds(precision, len(names), validated(data.knowledge, supported=False))
     )
     kept = min(top_k or len(names), len(names))
-    relations = np.empty((len(data), kept), np.int32)
-    scores, text_scores = np.empty((2, len(data), kept), np.float32)
-    for batch, pair, _, text, _ in score_with_evidence(network, data):
-        values, best = torch.from_numpy(pair).topk(kept)
-        relations[batch.pairs], scores[batch.pairs] = best, values
-        text_scores[batch.pairs] = np.take_along_axis(text, best.numpy(), axis=1)
-    for rows in np.array_split(np.arange(len(data)), relations.size // _ROWS_AT_ONCE + 1):
+    relations, scores, text_scores = score_best(network, data, kept)
+
+    def table_of(rows: Array) -> pa.Table:
         pairs = data.bags.pairs.select(PAIR_COLUMNS).take(np.repeat(rows, kept))
         columns = {
             "relation": names.take(relations[rows].ravel()),
@@ -39,4 +36,6 @@ def predictions(network: nn.Module, data: Dataset, top_k: int, precision: float 
             "text_score": text_scores[rows].ravel(),
         }
         table = pa.table(dict(zip(PAIR_COLUMNS, pairs.columns, strict=True)) | columns)
-        yield table if needed is None else table.filter((scores[rows] >= needed[relations[rows]]).ravel())
+        return table if needed is None else table.filter((scores[rows] >= needed[relations[rows]]).ravel())
+
+    yield from in_parallel(table_of, np.array_split(np.arange(len(data)), relations.size // _ROWS_AT_ONCE + 1))

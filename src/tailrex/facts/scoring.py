@@ -40,9 +40,18 @@ def score_matrix(network: nn.Module, data: Dataset) -> Array:
 
 def score_with_evidence(network: nn.Module, data: Dataset, pairs: Array | None = None) -> Iterator[Scored]:
     for batch, raw in track(_scored(network, data, pairs, True), "scoring"):
-        assert raw.sentence is not None
-        sentence, text = as_evidence(raw.sentence, raw.text, data, batch)
+        sentence, text = as_evidence(raw, data, batch)
         yield Scored(batch, raw.pair.cpu().numpy(), sentence.cpu().numpy(), text.cpu().numpy(), raw)
+
+
+def score_best(network: nn.Module, data: Dataset, count: int) -> tuple[Array, Array, Array]:
+    """Each [pairs, count], best first: relations as columns of `Knowledge.predicted`, scores and text scores."""
+    found = np.empty((3, len(data), count), np.float32)
+    for batch, raw in track(_scored(network, data, None, True), "scoring"):
+        scores, best = raw.pair.topk(count)
+        # One copy from the device, and so one wait for it.
+        found[:, batch.pairs] = torch.stack([best, scores, as_evidence(raw, data, batch, best)[1]]).cpu().numpy()
+    return found[0].astype(np.int32), found[1], found[2]
 
 
 @torch.no_grad()

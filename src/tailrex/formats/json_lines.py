@@ -3,29 +3,76 @@
 import json
 from collections.abc import Iterable
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
+from numba import njit
 
-from tailrex.data.tables import PathArg
+from tailrex.data.parallel import in_parallel
+from tailrex.data.ragged import Array
+from tailrex.data.tables import PathArg, bytes_of
 from tailrex.formats.output import new_stream
 
+_ROWS_AT_ONCE = 2**13
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
 def write_json_lines(tables: Iterable[pa.Table], path: PathArg) -> None:
+    batches = (batch for table in tables for batch in table.to_batches(_ROWS_AT_ONCE) if len(batch))
     with new_stream(path) as stream:
-        for batch in (batch for table in tables for batch in table.to_batches(2**18) if len(batch)):
-            pieces: list[str | pa.Array] = []
-            for name, column in zip(batch.schema.names, batch.columns, strict=True):
-                pieces += [f"{', ' if pieces else '{'}{_encode(name)}: ", _as_json(column)]
-            lines = pc.binary_join_element_wise(*pieces, "}\n", "")
-            stream.write(pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "")[0].as_py())
+        for lines in in_parallel(_lines, batches):
+            stream.buffer.write(lines.data)
 
 
-def _as_json(column: pa.Array) -> pa.Array:
+def _lines(batch: pa.RecordBatch) -> Array:
+    between = ["{"]
+    cells: list[pa.Array] = []
+    for name, column in zip(batch.schema.names, batch.columns, strict=True):
+        values, quote = _as_json(column)
+        between[-1] += f"{', ' * bool(cells)}{_encode(name)}: {quote}"
+        between.append(quote)
+        cells.append(values)
+    between[-1] += "}\n"
+    return _interleaved(*bytes_of(pa.array(between)), *bytes_of(pa.concat_arrays(cells)))
+
+
+def _as_json(column: pa.Array) -> tuple[pa.Array, str]:
+    """Each value's text, and the quotation mark that it still needs, if any."""
     if pa.types.is_floating(column.type):
-        return column.cast(pa.string()).fill_null("null")
-    if pa.types.is_string(column.type):  # ids and names repeat, so each is escaped once
-        coded = column.dictionary_encode(null_encoding="encode")
-        return pa.array(map(_encode, coded.dictionary.to_pylist()), pa.string()).take(coded.indices)
-    return pa.array(map(_encode, column.to_pylist()), pa.string())
+        numbers = column.cast(pa.string())
+        return numbers.fill_null("null") if numbers.null_count else numbers, ""
+    if not pa.types.is_string(column.type):
+        return pa.array(map(_encode, column.to_pylist()), pa.string()), ""
+    if not column.null_count and not _needs_escapes(*bytes_of(column)):
+        return column, '"'
+    coded = column.dictionary_encode(null_encoding="encode")  # ids and names repeat, so each is escaped once
+    return pa.array(map(_encode, coded.dictionary.to_pylist()), pa.string()).take(coded.indices), ""
+
+
+@njit(cache=True, nogil=True)
+def _needs_escapes(data: Array, offsets: Array) -> bool:
+    found, used = False, data[offsets[0] : offsets[-1]]
+    for index in range(len(used)):
+        found |= (used[index] < ord(" ")) | (used[index] == ord('"')) | (used[index] == ord("\\"))
+    return found
+
+
+@njit(cache=True, nogil=True)
+def _interleaved(between: Array, between_offsets: Array, cells: Array, offsets: Array) -> Array:
+    """Row by row, C + 1 fixed pieces around the cells of C columns, which stand end to end."""
+    columns = len(between_offsets) - 2
+    rows = (len(offsets) - 1) // columns
+    lines, size = np.empty(rows * between_offsets[-1] + offsets[-1], np.uint8), 0
+    for row in range(rows):
+        for column in range(columns):
+            size = _copy(lines, size, between, between_offsets, column)
+            size = _copy(lines, size, cells, offsets, column * rows + row)
+        size = _copy(lines, size, between, between_offsets, columns)
+    return lines
+
+
+@njit(cache=True, inline="always")
+def _copy(target: Array, size: int, data: Array, offsets: Array, piece: int) -> int:
+    start, length = offsets[piece], offsets[piece + 1] - offsets[piece]
+    for index in range(length):
+        target[np.uint64(size + index)] = data[np.uint64(start + index)]
+    return size + length

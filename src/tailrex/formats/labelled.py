@@ -17,7 +17,7 @@ from tailrex.progress import log
 from tailrex.storage import new_file
 from tailrex.urls import locate
 
-_MANY_ROWS = 2**15
+_MANY_ROWS = 2**16
 _BLANK, _NULL = pa.scalar(""), pa.scalar(None, pa.string())  # converted once, as that takes longer than a small table
 
 

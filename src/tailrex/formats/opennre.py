@@ -1,5 +1,6 @@
 """OpenNRE's JSON lines, with character or token spans, and its older JSON array."""
 
+import io
 import json
 from collections.abc import Iterator
 from typing import Any
@@ -61,7 +62,7 @@ def read_regular(block: bytes, line: int) -> pa.Table | None:
     """`PLACED` from lines that all have one shape, many times faster than `OpenNre`. None for any others."""
     lines = _line_numbers(block)
     try:
-        first = json.loads(block.lstrip().partition(b"\n")[0])["h"]
+        first = json.loads(io.BytesIO(block.lstrip()).readline())["h"]
         entity = pa.struct(
             {
                 "id": pa.int64() if isinstance(first.get("id"), int) else pa.string(),

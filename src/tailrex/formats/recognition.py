@@ -1,13 +1,13 @@
 """Which format of labelled sentences a file or a data frame holds, and its rows."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
 from itertools import chain, islice
 from typing import Any
 
 import pyarrow as pa
 from pydantic import ValidationError
 
+from tailrex.data.parallel import in_parallel
 from tailrex.formats import columns, fewrel, flat, grids, nyt, opennre, records, semeval
 from tailrex.formats.docred import DocRed
 from tailrex.formats.reside import Reside
@@ -22,6 +22,7 @@ _KINDS: dict[str, type[Record]] = {
     "TACRED": Tacred,
     "RESIDE": Reside,
 }
+_PARSED_AT_ONCE = 2**20
 _UNKNOWN = "this is no known format of labelled sentences"
 _REMEDY = 'Give a table with the columns sentence, head, tail and relation, or JSON lines with "text", "h" and "t".'
 
@@ -89,17 +90,12 @@ def _read_records(source: Source, given: records.Records) -> tuple[str, pa.Table
 
 
 def _read_opennre_lines(source: Source) -> pa.Table:
-    def parse(line: int, block: bytes) -> pa.Table | records.Records:
+    def parse(placed: tuple[int, bytes]) -> pa.Table | records.Records:
+        line, block = placed
         table = opennre.read_regular(block, line)
         return records.json_values(source, block, line) if table is None else table
 
-    # Arrow parses each block while the next is decompressed. Reading stays just ahead, or the whole file would pile up.
-    jobs, threads = [], min(pa.cpu_count(), 4)
-    with ThreadPoolExecutor(threads) as pool:
-        for block in source.blocks():
-            jobs.append(pool.submit(parse, *block))
-            wait(jobs[-threads - 1 : -threads])
-    parts = [job.result() for job in jobs]
+    parts = list(in_parallel(parse, source.blocks(_PARSED_AT_ONCE)))
     source.records = sum(len(part) for part in parts if isinstance(part, pa.Table))
     return pa.concat_tables(
         part if isinstance(part, pa.Table) else table_of(_rows(source, part, "OpenNRE")) for part in parts

@@ -12,6 +12,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+
 from tailrex.data.tables import PathArg
 from tailrex.errors import InputError
 from tailrex.extras import library
@@ -95,11 +97,11 @@ class Source:
                 self.check_size(whole.tell())
         return whole.getvalue()
 
-    def blocks(self) -> Iterator[tuple[int, bytes]]:
-        """Runs of whole lines, each with the number of its first."""
+    def blocks(self, most: int = BLOCK_BYTES) -> Iterator[tuple[int, bytes]]:
+        """Runs of whole lines, each with the number of its first. A run ends in the line that passes `most` bytes."""
         line, size = 1, 0
         with self.open() as stream:
-            while block := stream.read(BLOCK_BYTES):
+            while block := stream.read(min(most, BLOCK_BYTES)):
                 rest = stream.readline(MAX_LINE_BYTES)
                 if len(rest) == MAX_LINE_BYTES:
                     at = line + block.count(b"\n")
@@ -109,7 +111,7 @@ class Source:
                 if not self.streamed:
                     self.check_size(size)
                 yield line, block
-                line += block.count(b"\n")
+                line += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))  # quicker than `count`
 
     def decode(self, data: bytes, line: int = 1) -> str:
         """The text of bytes that start at `line`, with every line ending in a line feed."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tailrex.data.parallel import in_parallel
 from tailrex.data.ragged import Array
 from tailrex.formats.source import Source
 
@@ -66,25 +68,27 @@ class Marked(NamedTuple):
 
 def with_names(source: Source, table: pa.Table) -> tuple[pa.Table, list[Marked]]:
     """`PLACED` with the marked text for absent names, and the mentions whose name is not what they mark."""
+    parts = list(in_parallel(partial(_with_names, source), filter(len, table.to_batches())))
+    misaligned = sorted(mention for _, found in parts for mention in found)
+    return pa.Table.from_batches([batch for batch, _ in parts], table.schema), misaligned
+
+
+def _with_names(source: Source, batch: pa.RecordBatch) -> tuple[pa.RecordBatch, list[Marked]]:
     misaligned: list[Marked] = []
-    parts = []
-    for batch in table.to_batches():
-        if not len(batch):
+    text = _Texts(batch["text"])
+    for side in SIDES:
+        start, end = batch[f"{side}_start"].to_numpy(), batch[f"{side}_end"].to_numpy()
+        for bad in _marked(batch, side, (start < 0) | (start >= end) | (end > text.lengths)):
+            raise source.error(str(bad), _REMEDY, bad.at)
+        found, names = text.slices(start, end), batch[f"{side}_name"]
+        if found.equals(names):
             continue
-        text = _Texts(batch["text"])
-        for side in SIDES:
-            start, end = batch[f"{side}_start"].to_numpy(), batch[f"{side}_end"].to_numpy()
-            for bad in _marked(batch, side, (start < 0) | (start >= end) | (end > text.lengths)):
-                raise source.error(str(bad), _REMEDY, bad.at)
-            found, names = text.slices(start, end), batch[f"{side}_name"]
-            if found.equals(names):
-                continue
+        if names.null_count < len(names):
             differing = _marked(batch, side, np.asarray(pc.not_equal(found, names).fill_null(False)))
             misaligned += filter(Marked.differs, differing)
-            names = pc.if_else(pc.not_equal(names, "").fill_null(False), names, found)
-            batch = batch.set_column(batch.schema.get_field_index(f"{side}_name"), f"{side}_name", names)
-        parts.append(batch)
-    return pa.Table.from_batches(parts, table.schema), sorted(misaligned)
+            found = pc.if_else(pc.not_equal(names, "").fill_null(False), names, found)
+        batch = batch.set_column(batch.schema.get_field_index(f"{side}_name"), f"{side}_name", found)
+    return batch, misaligned
 
 
 def refuse_other_convention(source: Source, table: pa.Table, misaligned: list[Marked]) -> None:

@@ -20,16 +20,17 @@ def split(data: Array, offsets: Array, kinds: Array, lower: Array) -> tuple[Arra
     `kinds` and `lower` cover the basic plane. A character beyond it is a token of its own.
     """
     # Room for the worst case costs nothing: pages that stay untouched are never backed.
-    room = offsets[-1] - offsets[0]
+    room = offsets[-1] - offsets[0] + 1
     hashes = np.empty(room, np.uint64)
     spans = np.empty((room, 2), np.int32)
     shapes = np.empty(room, np.uint8)
     starts = np.zeros(len(offsets), np.int64)
     count = 0
     for text in range(len(offsets) - 1):
-        byte, place, in_word, state = offsets[text], 0, False, EMPTY
-        while byte < offsets[text + 1]:
-            point = np.int64(data[byte])
+        byte, stop, place, in_word = offsets[text], offsets[text + 1], 0, False
+        state, begin, shape = EMPTY, 0, 0
+        while byte < stop:
+            point = np.int64(data[np.uint64(byte)])
             byte += 1
             if point >= 0x80:
                 following = 1 + (point >= 0xE0) + (point >= 0xF0)
@@ -37,26 +38,29 @@ def split(data: Array, offsets: Array, kinds: Array, lower: Array) -> tuple[Arra
                 for _ in range(following):
                     point = point << 6 | (data[byte] & 0x3F)
                     byte += 1
-            kind = kinds[point] if point < PLANE else ALONE
-            if kind != SPACE:
-                if kind == ALONE or not in_word:
-                    state = _FNV_START
-                    spans[count, 0], shapes[count] = place, kind
-                    count += 1
-                state = (state ^ np.uint64(lower[point] if point < PLANE else point)) * _FNV_PRIME
-                hashes[count - 1], spans[count - 1, 1] = state, place + 1
-            in_word = kind >= LETTER
+            kind = ALONE
+            if point < PLANE:
+                kind, point = kinds[np.uint64(point)], lower[np.uint64(point)]
+            # Masks stand in for a branch, which each token would mispredict. A space writes to the next free slot.
+            goes_on, in_word = in_word & (kind >= LETTER), kind >= LETTER
+            keep = -int(goes_on)
+            slot = np.uint64(count + keep)
+            count += int(kind != SPACE) + keep
+            state = ((state & np.uint64(keep)) ^ (_FNV_START & np.uint64(~keep)) ^ np.uint64(point)) * _FNV_PRIME
+            begin, shape = begin & keep | place & ~keep, shape & keep | kind & ~keep
             place += 1
+            hashes[slot], spans[slot, 0], spans[slot, 1], shapes[slot] = state, begin, place, shape
         starts[text + 1] = count
     return hashes[:count], spans[:count], shapes[:count], starts
 
 
 @njit(cache=True, inline="always")
-def _slot(keys: Array, key: np.uint64) -> int:
-    slot = np.int64(key * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(33)) & (len(keys) - 1)
-    while keys[slot] != EMPTY and keys[slot] != key:
-        slot = (slot + 1) & (len(keys) - 1)
-    return int(slot)
+def _slot(keys: Array, key: np.uint64) -> np.uint64:
+    last = np.uint64(len(keys) - 1)
+    slot = key * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(33) & last
+    while min(keys[slot], keys[slot] ^ key) != EMPTY:  # neither free nor the key's, in one branch
+        slot = slot + np.uint64(1) & last
+    return slot
 
 
 @njit(cache=True)
@@ -91,3 +95,29 @@ def cover(token_spans: Array, starts: Array, sentence: Array, spans: Array) -> A
             end = max(np.searchsorted(tokens[:, 0], spans[instance, column + 1]), first + 1)
             marks[instance, column], marks[instance, column + 1] = first, min(end, len(tokens))
     return marks
+
+
+@njit(cache=True, nogil=True)
+def read(
+    data: Array,
+    offsets: Array,
+    sentence: Array,
+    spans: Array,
+    kinds: Array,
+    lower: Array,
+    keys: Array,
+    values: Array,
+    labels: Array,
+) -> tuple[Array, Array, Array, Array]:
+    """Each token's word and role, each text's first token, and each instance's marks.
+
+    `labels` has a word and a role for each kind of character, then for no word of the table, then for each of them.
+    Where a word's label is 0, that of its first character's kind stands.
+    """
+    hashes, token_spans, shapes, starts = split(data, offsets, kinds, lower)
+    words, roles = look_up(keys, values, hashes), np.empty(len(hashes), np.uint8)
+    for token in range(len(words)):
+        own, shape = np.uint64(words[token] + DIGIT + 2), shapes[token]
+        words[token] = labels[own, 0] + labels[shape, 0] * (labels[own, 0] == 0)
+        roles[token] = labels[own, 1] + labels[shape, 1] * (labels[own, 1] == 0)
+    return words, roles, starts, cover(token_spans, starts, sentence, spans)

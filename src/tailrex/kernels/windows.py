@@ -54,10 +54,9 @@ def pack(
 
 @njit(cache=True, inline="always")
 def _append(target: Array, size: int, source: Array, start: int, end: int) -> int:
-    for index in range(start, end):
-        target[size] = source[index]
-        size += 1
-    return size
+    for index in range(end - start):  # unsigned, so that the loop is vectorised
+        target[np.uint64(size + index)] = source[np.uint64(start + index)]
+    return size + max(end - start, 0)
 
 
 @njit(cache=True, nogil=True)

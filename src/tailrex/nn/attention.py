@@ -1,11 +1,14 @@
 """Attention over the sentences of a bag, with a query per relation and level."""
 
 from abc import abstractmethod
+from itertools import pairwise
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
+from tailrex.data import ragged
 from tailrex.kernels.mixing import own_probabilities
 from tailrex.kernels.threads import share_threads
 from tailrex.nn.aggregators import Aggregator, Fuse
@@ -13,7 +16,7 @@ from tailrex.nn.batch import Batch
 from tailrex.nn.dropout import Dropout
 from tailrex.nn.linear import linear
 
-_MIXED_AT_ONCE = 2**20
+_MIXED_ON_CPU, _MIXED_ELSEWHERE = 2**20, 2**26
 
 
 class Attention(Aggregator):
@@ -70,14 +73,21 @@ class Attention(Aggregator):
 def plain_probabilities(weights: Tensor, logits: Tensor, batch: Batch) -> Tensor:
     """`own_probabilities` of [S, K, R] in PyTorch: the path of gradients, and of every device but the CPU."""
     relations, sizes = logits.shape[2], np.diff(batch.offsets)
-    result = logits.new_empty(len(batch), relations)
-    for size in np.unique(sizes):
-        alike = np.flatnonzero(sizes == size)
-        for bags in np.array_split(alike, min(len(alike), -(-len(alike) * relations**2 // _MIXED_AT_ONCE))):
-            rows = batch.tensor(batch.offsets[bags, None] + np.arange(size))
-            mixed = weights[rows].flatten(1, 2).transpose(1, 2) @ logits[rows].flatten(1, 2)
-            result[batch.tensor(bags)] = mixed.softmax(2).diagonal(dim1=1, dim2=2)
-    return result
+    # Bags are padded to a power of two, so that few products serve them all. A row of no weight fills the gaps.
+    order = np.argsort(sizes, kind="stable")
+    widths = 2 ** np.ceil(np.log2(sizes[order])).astype(np.int64)
+    rows, bounds = ragged.ranges(batch.offsets[order], widths)
+    rows[rows >= batch.offsets[order + 1].repeat(widths)] = len(logits)
+    index = batch.tensor(np.concatenate([np.argsort(order), rows]))
+    weights, logits = (functional.pad(each, (0, 0, 0, 0, 0, 1)) for each in (weights, logits))
+    step, parts = max((_MIXED_ON_CPU if logits.is_cpu else _MIXED_ELSEWHERE) // relations**2, 1), []
+    for first, end in pairwise(
+        np.union1d(np.flatnonzero(np.diff(widths)) + 1, [*range(0, len(order), step), len(order)])
+    ):
+        own = index[len(order) + bounds[first] : len(order) + bounds[end]]
+        shares, values = (each.index_select(0, own).view(end - first, -1, relations) for each in (weights, logits))
+        parts.append((shares.transpose(1, 2) @ values).softmax(2).diagonal(dim1=1, dim2=2).clone())
+    return torch.cat(parts).index_select(0, index[: len(order)])
 
 
 class SelectiveAttention(Attention):

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from tailrex.nn.batch import Batch, Scores
 
-_TOKENS_AT_ONCE = 2**17
+_TOKENS_AT_ONCE, _TOKENS_OFF_CPU = 2**17, 2**19
 
 
 class Network(nn.Module):
@@ -24,10 +24,10 @@ class Network(nn.Module):
 
     def encode(self, batch: Batch) -> Tensor:
         """[S, H]. A huge bag is read in parts, so that memory per token stays bounded."""
-        sentences = batch.sentences
-        if len(sentences.words) <= _TOKENS_AT_ONCE:
+        sentences, most = batch.sentences, _TOKENS_AT_ONCE if batch.device.type == "cpu" else _TOKENS_OFF_CPU
+        if len(sentences.words) <= most:
             return self.encoder(sentences)
-        starts = np.unique(sentences.offsets[:-1] // _TOKENS_AT_ONCE, return_index=True)[1]
+        starts = np.unique(sentences.offsets[:-1] // most, return_index=True)[1]
         ends = [*starts[1:], len(sentences)]
         return torch.cat([self.encoder(sentences.part(start, end)) for start, end in zip(starts, ends, strict=True)])
 

@@ -11,25 +11,27 @@ import torch
 from tailrex.data import ragged
 from tailrex.data.bags import Bags
 from tailrex.data.ragged import Array
-from tailrex.data.tables import joined
+from tailrex.data.tables import bytes_of, joined
 from tailrex.embeddings.knowledge import Knowledge
-from tailrex.embeddings.vocabulary import Tokens
-from tailrex.kernels.tokens import cover
 from tailrex.kernels.windows import pack
 from tailrex.nn.batch import Batch, Rows, Sentences
+from tailrex.nn.scoring_batch import ScoringBatch
 from tailrex.systems.settings import Preset
-from tailrex.training.wording import roles_of, states_nothing
+from tailrex.training.lexicon import tokenised
+from tailrex.training.wording import states_nothing
 
-_TEXTS_AT_ONCE, _WORDED_AT_ONCE = 2**14, 2**17
-_SCORED_AT_ONCE = 2**19
-"""Sentences times relations."""
+_WORDED_AT_ONCE = 2**17
+_SCORED_ON_CPU, _SCORED_ELSEWHERE = 2**19, 2**24
+"""Sentences times relations in a batch. A CPU is quickest within its cache, and a GPU with few launches."""
 
 
 class Dataset:
     def __init__(self, bags: Bags, knowledge: Knowledge, preset: Preset, device: torch.device) -> None:
         self.bags, self.preset, self.device = bags.compact(), preset, device
         self.knowledge, self.relations = knowledge, knowledge.relations
-        self.words, self.roles, self.starts, self.marks = _tokenised(self.bags, knowledge)
+        self.words, self.roles, self.starts, self.marks = tokenised(
+            knowledge.vocabulary, *bytes_of(self.bags.texts), self.bags.sentence, np.ascontiguousarray(self.bags.spans)
+        )
         lengths = np.diff(self.starts)[self.bags.sentence]
         self.lengths = np.minimum(lengths, preset.max_length)
         self.cropped = int(np.count_nonzero(lengths > preset.max_length))
@@ -54,7 +56,8 @@ class Dataset:
         mentioned, name_offsets = ragged.ranges(np.repeat(self.starts[sentence], 2) + first, end - first)
         names = Rows(self.words[mentioned], name_offsets)
         sentences = Sentences(*packed, context)
-        return Batch(sentences, offsets, self.bags, pairs, instances, self.entities[pairs], types, names, self.device)
+        kind = Batch if torch.is_grad_enabled() else ScoringBatch
+        return kind(sentences, offsets, self.bags, pairs, instances, self.entities[pairs], types, names, self.device)
 
     @cached_property
     def states_nothing(self) -> Array:
@@ -86,7 +89,10 @@ class Dataset:
         key = self.bags.sentence[self.bags.offsets[pairs]] if self.preset.transformer else self.bags.sizes[pairs]
         pairs = pairs[np.argsort(key, kind="stable")]
         instances, offsets = ragged.select(self.bags.offsets, pairs)
-        sentences = min(max(_SCORED_AT_ONCE // len(self.relations), 256), 4096)
+        # These keep far more than a row of scores for each sentence.
+        heavy = self.preset.transformer or self.preset.aggregator == "dpen"
+        scores = _SCORED_ON_CPU if self.device.type == "cpu" or heavy else _SCORED_ELSEWHERE
+        sentences = min(max(scores // len(self.relations), 256), scores // 128)
         for part in ragged.cut(offsets, sentences, len(pairs)):
             if with_reverses:
                 both = np.append(pairs[part], pairs[part] + len(self) // 2)
@@ -102,22 +108,6 @@ class Dataset:
 def _same(first: Bags, second: Bags) -> bool:
     arrays = (np.array_equal(getattr(first, name), getattr(second, name)) for name in ("offsets", "sentence", "spans"))
     return all(arrays) and first.pairs.equals(second.pairs)
-
-
-def _tokenised(bags: Bags, knowledge: Knowledge) -> tuple[Array, Array, Array, Array]:
-    """Each token's word and role, each text's first token, and each instance's marks.
-
-    Texts are read in parts, since reading takes several times the memory that is kept.
-    """
-    marks, order, parts = np.empty_like(bags.spans), np.argsort(bags.sentence, kind="stable"), []
-    sentence = bags.sentence[order]
-    for first in range(0, max(len(bags.texts), 1), _TEXTS_AT_ONCE):
-        tokens = Tokens.of(bags.texts[first : first + _TEXTS_AT_ONCE])
-        own = slice(*np.searchsorted(sentence, [first, first + _TEXTS_AT_ONCE]))
-        marks[order[own]] = cover(tokens.spans, tokens.starts, sentence[own] - first, bags.spans[order[own]])
-        parts.append((knowledge.vocabulary.ids(tokens), roles_of(tokens), np.diff(tokens.starts)))
-    words, roles, lengths = map(np.concatenate, zip(*parts, strict=True))
-    return words, roles, ragged.offsets_of(lengths), marks
 
 
 def _types(pairs: pa.Table, entities: Array, knowledge: Knowledge) -> Rows:

@@ -5,14 +5,15 @@ commonest Chinese signs. In other languages only the model judges a sentence.
 """
 
 import re
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tailrex.data.parallel import in_parallel
 from tailrex.data.ragged import Array
-from tailrex.embeddings.vocabulary import RESERVED, UNKNOWN, Tokens, Vocabulary
+from tailrex.embeddings.vocabulary import RESERVED, UNKNOWN, Vocabulary
 from tailrex.kernels.tokens import CAPITAL, DIGIT
 from tailrex.kernels.windows import EDGE, HEAD_MASK, TAIL_MASK, pack
 
@@ -70,12 +71,6 @@ _SPELLING = np.arange(128, dtype=np.uint8)
 _SPELLING[[EDGE, HEAD_MASK, TAIL_MASK]] = list(b"|MM")
 
 
-def roles_of(tokens: Tokens) -> Array:
-    """[T]: each token's letter."""
-    vocabulary, letters = _letters()
-    return letters[vocabulary.ids(tokens)]
-
-
 def states_nothing(roles: Array, starts: Array, sentence: Array, marks: Array) -> Array:
     """[S]: whether each instance's mentions are only listed together, denied, asked about, or too loosely joined."""
     packed, offsets, _ = pack(roles, starts, sentence, marks, _MAX_LENGTH, True)
@@ -83,7 +78,8 @@ def states_nothing(roles: Array, starts: Array, sentence: Array, marks: Array) -
     if len(packed) <= _FEW_LETTERS:
         return np.array([any(each.search(text) for each in _compiled()) for text in spelled.to_pylist()], bool)
     # One by one, each pattern fits a small automaton. Joined, they take ten times as long.
-    return np.logical_or.reduce([np.asarray(pc.match_substring_regex(spelled, pattern)) for pattern in _PATTERNS])
+    found = in_parallel(partial(pc.match_substring_regex, spelled), _PATTERNS)
+    return np.logical_or.reduce([np.asarray(each) for each in found])
 
 
 @cache
@@ -92,7 +88,8 @@ def _compiled() -> list[re.Pattern[str]]:
 
 
 @cache
-def _letters() -> tuple[Vocabulary, Array]:
+def role_words() -> tuple[Vocabulary, Array]:
+    """The words that have a role, and the letter of each of their ids."""
     listed = {word: role for role, words in _ROLES.items() for word in words.split()}
     letters = np.array([ord(role) for role in ["w"] * RESERVED + list(listed.values())], np.uint8)
     letters[[UNKNOWN + CAPITAL, UNKNOWN + DIGIT]] = ord("N")

@@ -1,0 +1,25 @@
+"""A batch whose reductions over bags run in kernels where no gradient is needed."""
+
+import torch
+from torch import Tensor
+
+from tailrex.kernels import bagwise
+from tailrex.nn.batch import Batch
+
+
+class ScoringBatch(Batch):
+    def max(self, values: Tensor) -> Tensor:
+        if not _suits_kernels(values):
+            return super().max(values)
+        return torch.from_numpy(bagwise.maxima(values.contiguous().numpy(), self.offsets))
+
+    def softmax(self, values: Tensor) -> Tensor:
+        if not _suits_kernels(values):
+            return super().softmax(values)
+        weights = torch.from_numpy(bagwise.below_maxima(values.contiguous().numpy(), self.offsets)).exp_()
+        bagwise.normalise(weights.numpy(), self.offsets)
+        return weights
+
+
+def _suits_kernels(values: Tensor) -> bool:
+    return values.is_cpu and not values.requires_grad and values.dim() == 2 and values.dtype == torch.float32
