@@ -55,10 +55,10 @@ def transformer(materials, tmp_path_factory):
 def fit(materials, request):
     """Train a preset at a tiny size."""
 
-    def fit(name, epochs=2, on=materials, seed=0, **settings):
+    def fit(name, epochs=2, on=materials, seed=0, device="cpu", **settings):
         encoder = request.getfixturevalue("transformer") if systems.find(name).transformer else None
         preset = systems.resolve(name, TINY | settings, encoder)
-        return fit_model(on, preset, seed, torch.device("cpu"), Stopwatch(), epochs)
+        return fit_model(on, preset, seed, torch.device(device), Stopwatch(), epochs)
 
     return fit
 

@@ -5,9 +5,9 @@ import pytest
 
 from tailrex.embeddings.line import line
 from tailrex.embeddings.transe import transe
-from tests.interpreter import interpreted  # noqa: F401
+from tests.interpreter import triton_device  # noqa: F401
 
-pytestmark = pytest.mark.usefixtures("interpreted")
+pytestmark = pytest.mark.usefixtures("triton_device")
 
 
 def test_both_halves_of_line_find_the_groups_around_hubs(monkeypatch):

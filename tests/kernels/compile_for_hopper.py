@@ -8,7 +8,7 @@ from triton.backends.compiler import GPUTarget
 from triton.runtime import driver
 from triton.runtime.jit import JITFunction
 
-from tailrex.kernels.gpu import adam
+from tailrex.kernels.gpu import adam, lists
 from tailrex.kernels.gpu.piecewise import Pooling
 
 
@@ -30,3 +30,5 @@ Pooling.apply(*parameters, *sentences, 3, True).sum().backward()
 Pooling.apply(*parameters, *sentences, 3, False)
 for table, lazy in ((parameters[0], True), (parameters[2], False)):
     adam.step(table, torch.zeros(2, *table.shape), table.grad, torch.zeros(()), torch.tensor(1), 0.3, 0.1, lazy)
+for backwards in (False, True):
+    lists.exchange(parameters[0], torch.zeros(896, 50), sentences[0], torch.zeros(100), sentences[1][:, :2], backwards)

@@ -38,6 +38,6 @@ def test_a_rule_has_the_share_of_its_paths_that_a_fact_closes():
 
 
 def test_rules_give_their_best_and_their_sum():
-    rules = np.array([0, 2, 3]), np.array([0, 1, 1]), np.float32([0.5, 0.25, 0.125])
-    result = apply_rules(np.array([0, 1]), np.array([1, 4]), np.array([0, 2, 2]), *rules, 2)
-    assert result.tolist() == [[[0.5, 0.25], [0, 0]], [[0.5, 0.75], [0, 0]]]
+    rules = np.array([0, 2, 3]), np.array([1, 2, 2]), np.float32([0.5, 0.25, 0.125])
+    result = apply_rules(np.array([0, 1]), np.array([1, 4]), np.array([0, 2, 2]), *rules, 3)
+    np.testing.assert_allclose(np.expm1(2 * result) / 1000, [[[0.5, 0.25], [0.5, 0.75]], [[0, 0], [0, 0]]], rtol=1e-5)

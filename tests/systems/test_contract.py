@@ -1,6 +1,7 @@
 """What every preset must do."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from tailrex.nn import network as network_module
 from tailrex.nn.committee import Committee
 from tailrex.training.objectives import Step
 from tailrex.training.stages import objective_for
+from tests.interpreter import needs_gpu
 from tests.marked import bags_of, row
 
 pytestmark = pytest.mark.parametrize("name", tailrex.presets())
@@ -84,9 +86,17 @@ def test_overfits_a_few_bags(name, fit, materials):
     assert (model.scores(few).argmax(axis=1)[pairs] == relations).mean() > 0.8
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-def test_cuda_agrees_with_the_cpu(name, trained, materials, tmp_path):
+@needs_gpu
+@pytest.mark.parametrize("triton", ["0", "1"])
+def test_cuda_agrees_with_the_cpu(name, triton, trained, materials, tmp_path, monkeypatch):
     trained(name).save(tmp_path / "model")
-    on_gpu = tailrex.load(tmp_path / "model", "cuda")
-    np.testing.assert_allclose(on_gpu.scores(materials.valid), trained(name).scores(materials.valid), atol=0.02)
-    loss_of(on_gpu, on_gpu.dataset(materials.train)).backward()
+    monkeypatch.setenv("TAILREX_TRITON", triton)
+    found, expected = tailrex.load(tmp_path / "model", "cuda").scores(materials.valid), trained(name).scores
+    np.testing.assert_allclose(found, expected(materials.valid), atol=0.02 if name == "accurate" else 1e-3)
+
+
+@needs_gpu
+@pytest.mark.parametrize("triton", ["0", "1"])
+def test_overfits_a_few_bags_on_cuda(name, triton, fit, materials, monkeypatch):
+    monkeypatch.setenv("TAILREX_TRITON", triton)
+    test_overfits_a_few_bags(name, partial(fit, device="cuda"), materials)

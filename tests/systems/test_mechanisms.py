@@ -122,7 +122,7 @@ def queries_see_siblings(s):
 
 def corrects_labels(s):
     logits, gold = torch.tensor([[0.0, 9.0, 0.0], [0.0, 1.0, 0.0]]), torch.tensor([2, 2])
-    return s.objective()[0].targets(logits, gold, 0.9).tolist() == [1, 2]
+    return s.objective()[0].targets(logits, gold, Step(None, None, 0.9)).tolist() == [1, 2]
 
 
 def with_false_labels(s):

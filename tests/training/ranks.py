@@ -31,7 +31,7 @@ def train(folder, name, out=None, **options):
     files = {"train": folder / "train.jsonl", "valid": folder / "valid.jsonl", "out": out}
     # Draws that depend on the size of a process's batch are switched off, as are products in bfloat16.
     with (
-        mock.patch("tailrex.nn.joint._HIDDEN_ENTITIES", 0),
+        mock.patch("tailrex.training.objectives._HIDDEN_ENTITIES", 0),
         mock.patch("tailrex.nn.devices.has_bfloat16", lambda _: False),
     ):
         model = tailrex.train(**files, preset=preset, settings=settings, epochs=2, device="cpu", **sides, **options)

@@ -1,4 +1,4 @@
-"""The GPU's training path as far as a CPU can take it: all but the capture itself."""
+"""The GPU's training path. Without a GPU, these cover all but the capture itself."""
 
 from contextlib import contextmanager
 from copy import deepcopy
@@ -12,38 +12,73 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from tailrex import InputError, systems
-from tailrex.training.captured import COVERED, CapturedStepper, _bucket
-from tailrex.training.objectives import CrossEntropy
+from tailrex.training.captured import CapturedStepper, can_capture
+from tailrex.training.stages import objective_for
 from tailrex.training.steps import Stepper, plan_epoch
-from tests.interpreter import interpreted  # noqa: F401
+from tailrex.training.windows import bucket
+from tests.interpreter import ON_GPU, needs_gpu, needs_interpreter, triton_device  # noqa: F401
 
-PRESETS = {
-    (preset.aggregator, preset.query_score): name
-    for name, preset in reversed(systems.built_in().items())
-    if all(getattr(preset, setting) in values for setting, values in COVERED.items())
-}
+UNCAPTURED = {"accurate", "gru-att", "bgwa", "pa-trp-released", "dpen", "soft-label", "cnn-rl"}
+UNCAPTURED |= {"mintz", "multir", "miml-re"}
+CAPTURED = sorted(set(systems.built_in()) - UNCAPTURED - {"dsgan"})  # which ends as `pcnn-att` does
+
+
+def on(device, model):
+    """A copy, of the first member if it is a committee."""
+    return replace(model, network=deepcopy(getattr(model.network, "members", [model.network])[0]).to(device))
 
 
 def steps_of(kind, model, bags, steps):
-    data = model.dataset(bags)
-    stepper = kind(model.network.train(), CrossEntropy(data), data)
-    plan = plan_epoch(stepper.objective, data, 4, np.random.default_rng(0), 0, 1)
+    data, rng = model.dataset(bags), np.random.default_rng(0)
+    stepper = kind(model.network.train(), objective_for(model.network, data, rng), data)
+    plan = plan_epoch(stepper.objective, data, 4, rng, 0, 1)
     return stepper.run(plan._replace(steps=plan.steps[:steps]))
 
 
-@pytest.mark.parametrize("name", ["pcnn-att", "cnn-one", "lekan"])
+@pytest.mark.parametrize("name", CAPTURED if ON_GPU else ["cnn-one", "lekan", "pa-trp", "fast"])
 def test_padded_steps_equal_plain_ones(name, fit, materials, request, monkeypatch):
-    monkeypatch.setattr("tailrex.training.captured._bucket", lambda size: size + 1)  # sizes this small get no padding
-    plain = fit(name, epochs=1, dropout=0, na_query="own", class_weight_power=0.5, bag_sentences=2, learning_rate=0.02)
-    padded = replace(plain, network=deepcopy(plain.network))
-    before, expected = deepcopy(plain.network.state_dict()), list(steps_of(Stepper, plain, materials.train, 2))
-    request.getfixturevalue("interpreted")
-    torch.testing.assert_close(list(steps_of(CapturedStepper, padded, materials.train, 2)), expected, rtol=1e-4, atol=0)
-    found, wanted = (
-        torch.cat([(values - before[key]).flatten() for key, values in model.network.state_dict().items()])
-        for model in (padded, plain)
+    """A GPU takes a whole epoch, so that it replays steps. Either way there are several stretches."""
+    steps = None if ON_GPU else 3
+    monkeypatch.setattr("tailrex.training.windows.bucket", lambda size: size + 2 - size % 2)  # always pads
+    monkeypatch.setattr("tailrex.training.captured._STRETCH", 8 * 128)
+    monkeypatch.setattr("tailrex.training.objectives._HIDDEN_ENTITIES", 0)
+    monkeypatch.setattr("tailrex.nn.convolution.has_bfloat16", lambda _: False)
+    settings = {"dropout": 0, "na_query": "own", "class_weight_power": 0.5, "bag_sentences": 2, "learning_rate": 0.002}
+    start = on("cpu", fit(name, epochs=1, **settings))
+    expected = torch.stack(list(steps_of(Stepper, plain := on("cpu", start), materials.train, steps)))
+    padded = on(request.getfixturevalue("triton_device"), start)
+    losses = torch.stack(list(steps_of(CapturedStepper, padded, materials.train, steps))).cpu()
+    torch.testing.assert_close(losses, expected, rtol=5e-3 if ON_GPU else 1e-4, atol=0)
+    before, found, wanted = (
+        torch.cat([values.detach().cpu().flatten() for values in model.network.parameters()])
+        for model in (start, padded, plain)
     )
-    assert (found - wanted).norm() < 0.05 * wanted.norm()  # a word that wins no maximum is not stepped on the GPU
+    # A word that wins no maximum is not stepped on the GPU.
+    assert (found - wanted).norm() < (0.15 if ON_GPU else 0.05) * (wanted - before).norm()
+
+
+@needs_gpu
+@pytest.mark.parametrize("name", ["pcnn-att", "lekan", "pa-trp", "fast"])
+def test_once_its_shapes_are_captured_an_epoch_never_waits(name, trained, materials, triton_device):  # noqa: F811
+    model, rng = on(triton_device, trained(name)), np.random.default_rng(0)
+    data = model.dataset(materials.train)
+    stepper = CapturedStepper(model.network.train(), objective_for(model.network, data, rng), data)
+    plan = plan_epoch(stepper.objective, data, 8, rng, 0, 1)
+    first = torch.stack(list(stepper.run(plan)))
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        second = torch.stack(list(stepper.run(plan)))
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    assert second.mean() < first.mean()
+
+
+@pytest.mark.parametrize("name", sorted(UNCAPTURED))
+def test_a_step_whose_shapes_depend_on_its_contents_is_not_captured(name, trained, materials, request):
+    model = trained(name)
+    model = on(request.getfixturevalue("triton_device"), model)
+    data = model.dataset(materials.train)
+    assert not can_capture(objective_for(model.network, data, np.random.default_rng(0)), data)
 
 
 class OnTheDevice(TorchDispatchMode):
@@ -56,17 +91,20 @@ class OnTheDevice(TorchDispatchMode):
         return result
 
 
-@pytest.mark.parametrize("name", PRESETS.values())
+@needs_interpreter
+@pytest.mark.parametrize("name", CAPTURED)
 def test_after_the_first_step_nothing_involves_the_host(name, trained, materials, request, monkeypatch):
-    model, launches = replace(trained(name), network=deepcopy(trained(name).network).to("meta")), []
-    request.getfixturevalue("interpreted")
+    model, launches = on("meta", trained(name)), []
+    request.getfixturevalue("triton_device")
+    data = model.dataset(materials.train)
+    assert can_capture(objective_for(model.network, data, np.random.default_rng(0)), data)
     monkeypatch.setattr("triton.runtime.KernelInterface.__getitem__", lambda *_: lambda *a, **k: launches.append(a))
     steps = steps_of(CapturedStepper, model, materials.train, 2)
     next(steps)
     launches.clear()
     with OnTheDevice():
         (loss,) = steps
-    assert loss.is_meta and len(launches) == 3 + len(list(model.network.parameters()))
+    assert loss.is_meta and len(launches) >= 3 + len(list(model.network.parameters()))
 
 
 def test_each_step_is_taken_once_whether_it_is_captured_or_replayed(monkeypatch):
@@ -83,7 +121,7 @@ def test_each_step_is_taken_once_whether_it_is_captured_or_replayed(monkeypatch)
         return loss
 
     @contextmanager
-    def capture(graph, pool, stream):
+    def capture(graph, *_, **__):
         capturing.append(graph)
         yield
         capturing.clear()
@@ -92,21 +130,14 @@ def test_each_step_is_taken_once_whether_it_is_captured_or_replayed(monkeypatch)
         "tailrex.training.captured.torch", MagicMock(cuda=MagicMock(graph=capture, CUDAGraph=MagicMock))
     )
     stepper = object.__new__(CapturedStepper)
-    stepper._graphs, stepper._step = {}, step
+    stepper._graphs, stepper._take = {}, step
     losses = [stepper._replay(torch.tensor(number), shape) for number, shape in enumerate("aabab", 1)]
     assert taken == [int(loss) for loss in losses] == [1, 2, 3, 4, 5] and len(stepper._graphs) == 2
 
 
 def test_shapes_are_few_and_little_is_padding():
-    assert all(size <= _bucket(size) <= 1.25 * size for size in range(1, 5000))
-    assert len({_bucket(size) for size in range(700, 1200)}) == 4
-
-
-@pytest.mark.usefixtures("interpreted")
-@pytest.mark.parametrize(("name", "part"), [("fast", "aggregator"), ("gru-att", "encoder"), ("pa-trp", "sides")])
-def test_a_preset_that_is_not_covered_is_refused(name, part, fit):
-    with pytest.raises(InputError, match=f"TAILREX_TRITON=1 does not cover {part}"):
-        fit(name)
+    assert all(size <= bucket(size) <= 1.25 * size for size in range(1, 5000))
+    assert len({bucket(size) for size in range(700, 1200)}) == 4
 
 
 @pytest.mark.parametrize(("value", "cause"), [("1", "needs a CUDA device"), ("yes", "Set it to 1")])

@@ -8,12 +8,12 @@ from pathlib import Path
 from pyarrow import csv
 
 from tailrex.formats.labelled import write_instances
-from tests.interpreter import interpreted  # noqa: F401
+from tests.interpreter import triton_device  # noqa: F401
 
 BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
 
 
-def test_the_benchmark_runs_every_check(interpreted, world, materials, tmp_path, monkeypatch, capsys, caplog):  # noqa: F811
+def test_the_benchmark_runs_every_check(triton_device, world, materials, tmp_path, monkeypatch, capsys, caplog):  # noqa: F811
     (data := tmp_path / "wikifb").mkdir()
     for name in ("train", "valid"):
         write_instances(getattr(materials, name).to_instances(), data / f"{name}.jsonl")

@@ -6,6 +6,7 @@ from scipy import sparse
 from tailrex.data import ragged
 from tailrex.data.ragged import Array
 from tailrex.kernels import graph as kernel
+from tailrex.kernels.threads import share_threads
 
 _FACTS_PER_RELATION = 2000
 _SMOOTHING = 10
@@ -28,12 +29,14 @@ class Graph:
 
     def profiles(self, pairs: Array) -> Array:
         """[B, 2, labels]: the log count of each end's facts by relation and direction, less those between the two."""
+        share_threads()
         return kernel.profiles(self._starts, self._edges, *self._tallies, pairs, self.labels)
 
     def paths(self, pairs: Array) -> tuple[Array, Array, Array]:
         return kernel.paths(self._starts, self._edges, pairs, self.labels)
 
     def votes(self, peers: Array, pairs: Array, relations: int) -> Array:
+        share_threads()
         return kernel.votes(self._starts, self._edges, peers, pairs, relations)
 
 

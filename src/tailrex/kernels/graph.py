@@ -5,16 +5,17 @@ neighbour and label start at `starts[entity]` and are sorted.
 """
 
 import numpy as np
-from numba import njit
+from numba import njit, prange
 
 from tailrex.data.ragged import Array
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, parallel=True, nogil=True)
 def profiles(starts: Array, edges: Array, tally_starts: Array, tallies: Array, pairs: Array, labels: int) -> Array:
     """[B, 2, labels]: the log count of each end's edges by label. `tallies` lists each entity's labels and counts."""
-    result = np.zeros((len(pairs), 2, labels), np.float32)
-    for row in range(len(pairs)):
+    result = np.empty((len(pairs), 2, labels), np.float32)
+    for row in prange(len(pairs)):
+        result[row] = 0
         for side in range(2):
             entity, other, counts = pairs[row, side], pairs[row, 1 - side], result[row, side]
             for edge in range(_first_at_least(edges, starts[entity], starts[entity + 1], other), starts[entity + 1]):
@@ -69,32 +70,45 @@ def _first_at_least(edges: Array, low: int, end: int, neighbour: int) -> int:
     return low
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, parallel=True, nogil=True)
 def apply_rules(
     rules: Array, counts: Array, offsets: Array, rule_starts: Array, implied: Array, confidence: Array, relations: int
 ) -> Array:
-    """[2, B, relations]: the highest confidence among a pair's rules, and their sum over all of its paths."""
-    result = np.zeros((2, len(offsets) - 1, relations), np.float32)
-    for row in range(len(offsets) - 1):
-        best, summed = result[0, row], result[1, row]
+    """[B, 2, relations - 1]: on a log scale, the highest confidence among a pair's rules, and its paths' sum."""
+    result = np.empty((len(offsets) - 1, 2, relations - 1), np.float32)
+    for row in prange(len(offsets) - 1):
+        best, summed = result[row, 0], result[row, 1]
+        best[:], summed[:] = 0, 0
         for path in range(offsets[row], offsets[row + 1]):
             for entry in range(rule_starts[rules[path]], rule_starts[rules[path] + 1]):
-                best[implied[entry]] = max(best[implied[entry]], confidence[entry])
-                summed[implied[entry]] += confidence[entry] * counts[path]
+                column = implied[entry] - 1
+                if column >= 0:
+                    best[column] = max(best[column], confidence[entry])
+                    summed[column] += confidence[entry] * counts[path]
+        _compress(best, 1000)
+        _compress(summed, 1000)
     return result
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)
+def _compress(values: Array, scale: float) -> None:
+    for index in range(len(values)):
+        if values[index]:
+            values[index] = np.log1p(values[index] * np.float32(scale)) / 2
+
+
+@njit(cache=True, parallel=True, nogil=True)
 def votes(starts: Array, edges: Array, peers: Array, pairs: Array, relations: int) -> Array:
     """[2, B, relations - 1]: on a log scale, the weight of each end's peers that hold a relation with the other end.
 
     `peers` [entities, K, 2] are entities in rising order, with weights in 65,536ths. Entity 0 fills a row up.
     """
-    result = np.zeros((2, len(pairs), relations - 1), np.float32)
-    for row in range(len(pairs)):
+    result = np.empty((2, len(pairs), relations - 1), np.float32)
+    for row in prange(len(pairs)):
         for side in range(2):
             other, shares = pairs[row, 1 - side], result[side, row]
             edge, end = starts[other], starts[other + 1]
+            shares[:] = 0
             for peer, weight in peers[pairs[row, side]]:
                 edge = _first_at_least(edges, edge, end, peer)
                 while edge < end and edges[edge, 0] == peer:
@@ -102,9 +116,7 @@ def votes(starts: Array, edges: Array, peers: Array, pairs: Array, relations: in
                     if backwards != side and relation < relations:
                         shares[relation - 1] += weight
                     edge += 1
-            for relation in range(relations - 1):
-                if shares[relation]:
-                    shares[relation] = np.log1p(shares[relation] / 650) / 2
+            _compress(shares, 1 / 650)
     return result
 
 

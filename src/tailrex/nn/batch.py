@@ -4,6 +4,7 @@ Letters, here and in every module of `nn`: B bags, S sentences, T tokens, R rela
 of a sentence vector, K levels of the relation tree.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -16,6 +17,14 @@ from tailrex.data import ragged
 from tailrex.data.bags import Bags
 from tailrex.data.ragged import Array
 from tailrex.kernels.elementwise import share_among_maxima
+from tailrex.nn.lists import Lists
+
+Feed = Callable[["Batch"], Sequence[Array | Lists]]
+"""Work on the host that involves no weights. Its arrays have a row for each bag, or for each sentence.
+
+A captured step runs it for many batches at once, and knows it by its identity. So it is a function or a method, not a
+lambda, and a row of its result does not depend on the rest of the batch.
+"""
 
 
 class Rows(NamedTuple):
@@ -97,13 +106,21 @@ class Batch:
     def tensor(self, array: Array) -> Tensor:
         return torch.from_numpy(array).to(self.device)
 
+    def by_bag(self, feed: Feed) -> list[Any]:
+        """The feed's results, on the device."""
+        return [
+            Lists._make(map(self.tensor, part)) if isinstance(part, Lists) else self.tensor(part) for part in feed(self)
+        ]
+
+    by_sentence = by_bag
+
     def sum(self, values: Tensor) -> Tensor:
         """[S, ...] to [B, ...]."""
         return values.new_zeros(len(self), *values.shape[1:]).index_add_(0, self.bag, values)
 
     def mean(self, values: Tensor) -> Tensor:
         """[S, n] to [B, n]."""
-        return self.sum(values).div_(self.tensor(np.diff(self.offsets).astype(np.float32))[:, None])
+        return self.sum(values).div_(*self.by_bag(_sizes))
 
     def max(self, values: Tensor) -> Tensor:
         """[S, ...] to [B, ...]."""
@@ -127,6 +144,10 @@ class Batch:
     def spread(self, values: Tensor) -> Tensor:
         """[B, ...] to [S, ...]."""
         return values.index_select(0, self.bag)
+
+
+def _sizes(batch: Batch) -> list[Array]:
+    return [(batch.offsets[1:] - batch.offsets[:-1]).astype(np.float32)[:, None]]
 
 
 class _Maxima(torch.autograd.Function):

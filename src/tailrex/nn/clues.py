@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 from torch import Tensor, nn
-from torch.nn import functional
 
 from tailrex.data import ragged
+from tailrex.data.ragged import Array
 from tailrex.embeddings.graph import Graph
 from tailrex.embeddings.knowledge import Knowledge
 from tailrex.embeddings.peers import together
 from tailrex.kernels.graph import apply_rules
 from tailrex.kernels.transe import distances
-from tailrex.kernels.windows import renumber
 from tailrex.nn.batch import Batch
+from tailrex.nn.lists import Lists
 from tailrex.nn.sides import PrototypeCosines, TypeFeatures
 
 
@@ -67,8 +67,11 @@ class EntityVectors(Clue):
         self.vectors, self.size = vectors * (vectors.shape[1] / 2) ** 0.5, 3 * vectors.shape[1]
 
     def forward(self, batch: Batch) -> Clues:
-        head, tail = batch.tensor(self.vectors[batch.entities]).unbind(1)
+        head, tail = batch.by_bag(self._ends)
         return Clues([head, tail, head * tail], [])
+
+    def _ends(self, batch: Batch) -> list[Array]:
+        return list(self.vectors[batch.entities.T])
 
 
 class NearestPrototypes(Clue):
@@ -79,7 +82,7 @@ class NearestPrototypes(Clue):
         self.cosines = PrototypeCosines(knowledge, nodes=slice(1 - len(knowledge.relations), None))
 
     def forward(self, batch: Batch) -> Clues:
-        return Clues([], [3 * self.cosines(self.cosines.offsets(batch), batch)])
+        return Clues([], [3 * batch.by_bag(self.cosines)[1]])
 
 
 class Frequencies(Clue):
@@ -95,11 +98,14 @@ class Frequencies(Clue):
         self.entities -= self.entities[knowledge.arrays["pairs"]].mean(axis=(0, 1))
 
     def forward(self, batch: Batch) -> Clues:
+        (values,) = batch.by_bag(self._values)
+        return Clues([values], list((values[:, :2, None] / 2).expand(-1, -1, self.relations).unbind(1)))
+
+    def _values(self, batch: Batch) -> list[Array]:
         # New text can pair entities that the counts never saw together.
         joint = np.log(np.maximum(self.counts[*batch.entities.T], np.diff(batch.offsets)))[:, None]
         ends = self.entities[batch.entities]
-        values = batch.tensor(np.hstack([joint - ends[:, :, 0], joint, *ends.swapaxes(0, 1)]).astype(np.float32))
-        return Clues([values], [values[:, side, None].expand(-1, self.relations) / 2 for side in range(2)])
+        return [np.hstack([joint - ends[:, :, 0], joint, *ends.swapaxes(0, 1)]).astype(np.float32)]
 
 
 class Profiles(Clue):
@@ -112,11 +118,14 @@ class Profiles(Clue):
         self.graph, self.relations, self.size = graph, relations, 2 * graph.labels
 
     def forward(self, batch: Batch) -> Clues:
-        counts = batch.tensor(self.graph.profiles(batch.entities))
+        (counts,) = batch.by_bag(self._counts)
         by_relation = [
             counts[:, side, 2 + backwards : 2 * self.relations : 2] for side in (0, 1) for backwards in (0, 1)
         ]
         return Clues([counts.flatten(1)], by_relation)
+
+    def _counts(self, batch: Batch) -> list[Array]:
+        return [self.graph.profiles(batch.entities)]
 
 
 class Paths(Clue):
@@ -134,13 +143,15 @@ class Paths(Clue):
         nn.init.normal_(self.vectors.weight, std=0.1)
 
     def forward(self, batch: Batch) -> Clues:
+        kinds, confidence = batch.by_bag(self._found)
+        return Clues([kinds.embedded(self.vectors)], list(confidence.unbind(1)))
+
+    def _found(self, batch: Batch) -> tuple[Lists, Array]:
         if self.graph not in batch.memo:
             batch.memo[self.graph] = self._walk(batch)
-        distinct, local, starts, weights, channels = batch.memo[self.graph]
-        vector = functional.embedding_bag(local, self.vectors(distinct), starts, mode="sum", per_sample_weights=weights)
-        return Clues([vector], channels)
+        return batch.memo[self.graph]
 
-    def _walk(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor, Tensor, list[Tensor]]:
+    def _walk(self, batch: Batch) -> tuple[Lists, Array]:
         kinds, counts, offsets = self.graph.paths(batch.entities)
         index = np.searchsorted(self.kinds, kinds).clip(max=len(self.kinds) - 1)
         has_rule = self.kinds[index] == kinds
@@ -148,10 +159,8 @@ class Paths(Clue):
         confidence = apply_rules(
             index, counts, offsets, self.rule_starts, self.implied, self.confidence, self.relations
         )
-        weights = (np.log1p(counts) / np.sqrt(np.diff(offsets))[ragged.owners(offsets)]).astype(np.float32)
-        distinct, local = map(batch.tensor, renumber(index, len(self.kinds)))
-        channels = list((1000 * batch.tensor(confidence)[:, :, 1:]).log1p_().div_(2))
-        return distinct, local.long(), batch.tensor(offsets[:-1]), batch.tensor(weights), channels
+        weights = np.log1p(counts) / np.sqrt(np.diff(offsets))[ragged.owners(offsets)]
+        return Lists.of(index, offsets, weights), confidence
 
 
 class Peers(Clue):
@@ -169,8 +178,10 @@ class Peers(Clue):
         self.channels = 2 * len(self.peers)
 
     def forward(self, batch: Batch) -> Clues:
-        votes = [batch.tensor(self.graph.votes(peers, batch.entities, self.relations)) for peers in self.peers]
-        return Clues([], [side for both in votes for side in both])
+        return Clues([], batch.by_bag(self._votes))
+
+    def _votes(self, batch: Batch) -> list[Array]:
+        return [side for peers in self.peers for side in self.graph.votes(peers, batch.entities, self.relations)]
 
 
 class Translations(Clue):
@@ -184,7 +195,10 @@ class Translations(Clue):
         self.relations = np.ascontiguousarray(relations[1 : len(knowledge.relations)].T)
 
     def forward(self, batch: Batch) -> Clues:
+        return Clues([], batch.by_bag(self._distances))
+
+    def _distances(self, batch: Batch) -> list[Array]:
         ends = self.entities[batch.entities]
         distance = distances(ends[:, 1] - ends[:, 0], self.relations) / len(self.relations) ** 0.5
         known = np.all(ends.any(axis=2), axis=1, keepdims=True) & self.relations.any(axis=0)
-        return Clues([], [batch.tensor(4 * (distance - 1) * known)])
+        return [4 * (distance - 1) * known]

@@ -38,12 +38,11 @@ def in_quick_products() -> bool:
 
 @contextmanager
 def quick_products() -> Iterator[None]:
-    """Let a CPU that has bfloat16 units multiply with them. Sums and weights stay float32."""
-    products = torch.backends.mkldnn.matmul  # type: ignore[attr-defined]
-    before = products.fp32_precision
-    if has_bfloat16(torch.device("cpu")):
-        products.fp32_precision = "bf16"
+    """Let a CPU that has bfloat16 units multiply with them, and a GPU in TF32. Sums and weights stay float32."""
+    on_cpu, on_gpu = torch.backends.mkldnn.matmul, torch.backends.cuda.matmul  # type: ignore[attr-defined]
+    before = on_cpu.fp32_precision, on_gpu.fp32_precision
+    on_cpu.fp32_precision, on_gpu.fp32_precision = "bf16" if has_bfloat16(torch.device("cpu")) else before[0], "tf32"
     try:
         yield
     finally:
-        products.fp32_precision = before
+        on_cpu.fp32_precision, on_gpu.fp32_precision = before

@@ -19,9 +19,11 @@ class Dropout(nn.Dropout):
         dropped = round(self.p * 256)
         if not self.training or not dropped:
             return input
-        bits = torch.empty(-(-input.numel() // 8), dtype=torch.int64, device=input.device).random_(-(2**63), None)
+        if not input.is_cpu:
+            return nn.functional.dropout(input, dropped / 256)
+        bits = torch.empty(-(-input.numel() // 8), dtype=torch.int64).random_(-(2**63), None)
         draws, scale = bits.view(torch.uint8)[: input.numel()], 256 / (256 - dropped)
-        if input.is_cpu and input.dtype == torch.float32:
+        if input.dtype == torch.float32:
             return _Fused.apply(input, (draws.numpy(), dropped, scale))
         return input * (draws.view(input.shape) >= dropped).view(torch.uint8).to(input.dtype).mul_(scale)
 

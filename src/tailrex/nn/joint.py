@@ -1,12 +1,12 @@
 """The readout of our own presets: one bag per pair, a sigmoid per relation, and weights that relations share."""
 
-from dataclasses import replace
 from typing import NamedTuple, cast
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from tailrex.data.ragged import Array
 from tailrex.embeddings.knowledge import Knowledge
 from tailrex.nn.batch import Batch, Scores
 from tailrex.nn.channels import combine
@@ -19,8 +19,6 @@ _SHARED_UNITS = 16
 _FEW_FACTS = 5
 _SHORTCUT = 0.3
 """Its many inputs would otherwise learn faster than the layers beside it."""
-_HIDDEN_ENTITIES = 0.01
-"""The share of entities that training treats as unknown, so that the model has met the case."""
 
 
 class Reading(NamedTuple):
@@ -82,8 +80,6 @@ class JointReadout(nn.Module):
 
     def logits(self, vectors: Tensor, batch: Batch) -> tuple[Tensor, Reading, list[Tensor]]:
         """Of the pair [B, R - 1], what its sentences say, and features, each [B, n], that the logits are linear in."""
-        if self.training:
-            batch = replace(batch, entities=batch.entities * (torch.rand(len(batch), 2) >= _HIDDEN_ENTITIES).numpy())
         reading = self._reading(vectors, [part(batch) for part in self.mentions.values()], batch)
         pair, features = self._pair(reading, [clue.once(batch) for clue in self._clues], batch)
         return pair, reading, features
@@ -116,20 +112,20 @@ class JointReadout(nn.Module):
     def _clues(self) -> list[Clue]:
         return cast(list[Clue], list(self.clues.values()))
 
-    def _sizes(self, batch: Batch) -> Tensor:
-        sizes = batch.tensor(np.minimum(np.diff(batch.offsets), self.largest_bag))[:, None].float()
-        return torch.cat([sizes.log(), sizes == 1], dim=1)
+    def _sizes(self, batch: Batch) -> list[Array]:
+        sizes = np.minimum(np.diff(batch.offsets), self.largest_bag).astype(np.float32)
+        return [np.column_stack([np.log(sizes), sizes == 1])]
 
     def _reading(self, vectors: Tensor, mentions: list[Tensor], batch: Batch) -> Reading:
         masked = self.read(self.dropout(vectors)).relu_()
         dropped, text = self.dropout(masked), None
         if self.pooled_relations is not None:
-            text = self.pooled_relations(torch.cat([batch.mean(dropped), self._sizes(batch)], dim=1))
+            text = self.pooled_relations(torch.cat([batch.mean(dropped), *batch.by_bag(self._sizes)], dim=1))
         written = torch.cat([masked, *map(self.input_dropout, mentions)], dim=1)
         return Reading(masked, self.text_relations(dropped), text, written)
 
     def _pair(self, reading: Reading, found: list[Clues], batch: Batch) -> tuple[Tensor, list[Tensor]]:
-        known = torch.cat([self._sizes(batch), *(vector for clues in found for vector in clues.vectors)], dim=1)
+        known = torch.cat(batch.by_bag(self._sizes) + [vector for clues in found for vector in clues.vectors], dim=1)
         hidden = (batch.max(self.from_text(reading.written)) + self.from_clues(self.input_dropout(known))).relu()
         top = hidden + self.top(self.dropout(hidden)).relu_()
         own, features = self.relations(self.dropout(top)), [top]

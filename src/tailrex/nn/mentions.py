@@ -1,10 +1,9 @@
 """What the names of a pair say."""
 
 from torch import Tensor, nn
-from torch.nn import functional
 
-from tailrex.kernels.windows import renumber
 from tailrex.nn.batch import Batch
+from tailrex.nn.lists import Lists
 from tailrex.nn.tokens import TokenEmbedding
 
 
@@ -13,10 +12,12 @@ class Names(nn.Module):
 
     def __init__(self, tokens: TokenEmbedding) -> None:
         super().__init__()
-        self.words, self.size = tokens.words.forward, 2 * tokens.words.embedding_dim  # the encoder owns the table
-        self.limit = tokens.words.num_embeddings
+        self.size = 2 * tokens.words.embedding_dim
+        self._words = (tokens.words,)  # the encoder owns the table, and a tuple keeps it from being saved twice
 
     def forward(self, batch: Batch) -> Tensor:
-        distinct, local = map(batch.tensor, renumber(batch.names.ids, self.limit))
-        means = functional.embedding_bag(local.long(), self.words(distinct), batch.tensor(batch.names.offsets[:-1]))
-        return means.view(-1, self.size)
+        return batch.by_sentence(_mentions)[0].embedded(*self._words)
+
+
+def _mentions(batch: Batch) -> list[Lists]:
+    return [Lists.of(*batch.names, each=2)]

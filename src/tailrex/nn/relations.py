@@ -2,15 +2,15 @@
 
 import re
 from collections import Counter
-from itertools import accumulate
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
+from tailrex.data import ragged
 from tailrex.embeddings.knowledge import Knowledge
 from tailrex.nn.linear import linear
+from tailrex.nn.lists import Lists
 
 
 def facts_per_relation(knowledge: Knowledge) -> Tensor:
@@ -20,10 +20,10 @@ def facts_per_relation(knowledge: Knowledge) -> Tensor:
 class RelationLayer(nn.Module):
     """[N, size] to logits [N, R - 1]. A relation's row is its own vector, plus those of its ancestors and its words."""
 
-    parts: Tensor
-    """The rows of `vectors` that each relation adds up, end to end. Its own begin at `starts`."""
-    starts: Tensor
-    shares: Tensor
+    ids: Tensor
+    """With the next two, `Lists` of the rows of `vectors` that each relation adds up."""
+    weights: Tensor
+    bounds: Tensor
 
     def __init__(self, knowledge: Knowledge, size: int, share: bool) -> None:
         super().__init__()
@@ -40,17 +40,12 @@ class RelationLayer(nn.Module):
             {own: 1.0} | {number[part]: weight for part, weight in row.items() if part in number}
             for own, row in enumerate(shared)
         ]
-        for name, values in {
-            "parts": [part for row in rows for part in row],
-            "starts": [0, *accumulate(map(len, rows[:-1]))],
-            "shares": [weight for row in rows for weight in row.values()],
-        }.items():
+        ids, weights = map(np.array, zip(*(entry for row in rows for entry in row.items()), strict=True))
+        lists = Lists.of(ids, ragged.offsets_of(np.array([len(row) for row in rows])), weights)
+        for name, values in lists._asdict().items():
             self.register_buffer(name, torch.tensor(values), persistent=False)
         self.vectors = nn.Parameter(0.02 * torch.randn(len(names) + len(common), size))
         self.bias = nn.Parameter(((facts_per_relation(knowledge) + 0.5) / len(knowledge.arrays["pairs"])).log())
 
     def forward(self, hidden: Tensor) -> Tensor:
-        weight = functional.embedding_bag(
-            self.parts, self.vectors, self.starts, mode="sum", per_sample_weights=self.shares
-        )
-        return linear(hidden, weight, self.bias)
+        return linear(hidden, Lists(self.ids, self.weights, self.bounds).sums(self.vectors), self.bias)

@@ -13,6 +13,7 @@ from tailrex.embeddings.knowledge import Knowledge
 from tailrex.embeddings.prototypes import mutual_relations, prototypes
 from tailrex.nn.batch import Batch
 from tailrex.nn.linear import Linear, linear
+from tailrex.nn.lists import Lists
 
 _FOLDS = 5
 
@@ -23,10 +24,14 @@ class TypeFeatures(nn.Module):
     def __init__(self, types: int, type_size: int) -> None:
         super().__init__()
         self.size = 2 * type_size
-        self.vectors = nn.EmbeddingBag(types, type_size, include_last_offset=True)
+        self.vectors = nn.Embedding(types, type_size)
 
     def forward(self, batch: Batch) -> Tensor:
-        return self.vectors(*map(batch.tensor, batch.types)).view(len(batch), -1)
+        return batch.by_bag(_type_lists)[0].embedded(self.vectors)
+
+
+def _type_lists(batch: Batch) -> list[Lists]:
+    return [Lists.of(*batch.types, each=2)]
 
 
 class MutualFeatures(nn.Module):
@@ -37,38 +42,35 @@ class MutualFeatures(nn.Module):
         self.entity_vectors, self.size = vectors, vectors.shape[1] + 1
 
     def forward(self, batch: Batch) -> Tensor:
-        offsets = batch.tensor(mutual_relations(self.entity_vectors, batch.entities))
+        (offsets,) = batch.by_bag(self._offsets)
         # At length 1 the entries are too small for a freshly initialised layer to notice.
         return torch.cat([offsets * offsets.shape[1] ** 0.5, ~offsets.any(1, keepdim=True)], dim=1)
 
+    def _offsets(self, batch: Batch) -> list[Array]:
+        return [mutual_relations(self.entity_vectors, batch.entities)]
 
-class PrototypeCosines(nn.Module):
-    """[B, nodes]: the cosine of a pair's offset with each prototype.
+
+class PrototypeCosines:
+    """A feed of each pair's offset, and of its cosine with each prototype [B, nodes].
 
     A training pair meets the prototypes of the other folds' facts. Leaving out only the pair itself would not do: a
     network learns to spot the one centroid that moved.
     """
 
-    centroids: Tensor
-
     def __init__(self, knowledge: Knowledge, nodes: slice = slice(None)) -> None:
-        super().__init__()
         self.entity_vectors, facts = knowledge.arrays["entity_vectors"], knowledge.arrays["facts"]
         self.folds = Folds(knowledge.arrays["pairs"], _FOLDS)
         fold = self.folds.of(facts[:, [0, 2]])
         by_fold = [prototypes(self.entity_vectors, facts[fold != own], knowledge.tree) for own in range(_FOLDS + 1)]
-        self.register_buffer("centroids", torch.tensor(np.stack(by_fold)[:, nodes]), persistent=False)
+        self.centroids = torch.tensor(np.stack(by_fold)[:, nodes])
 
-    def offsets(self, batch: Batch) -> Tensor:
-        return batch.tensor(mutual_relations(self.entity_vectors, batch.entities))
-
-    def forward(self, offsets: Tensor, batch: Batch) -> Tensor:
-        fold = self.folds.of(batch.entities)
-        cosines = offsets.new_empty(len(batch), self.centroids.shape[1])
+    def __call__(self, batch: Batch) -> list[Array]:
+        offsets, fold = mutual_relations(self.entity_vectors, batch.entities), self.folds.of(batch.entities)
+        cosines = np.empty((len(offsets), self.centroids.shape[1]), np.float32)
         for own in np.unique(fold):
-            rows = batch.tensor(np.flatnonzero(fold == own))
-            cosines.index_copy_(0, rows, linear(offsets.index_select(0, rows), self.centroids[own]))
-        return cosines
+            rows = np.flatnonzero(fold == own)
+            cosines[rows] = linear(torch.from_numpy(offsets[rows]), self.centroids[own]).numpy()
+        return [offsets, cosines]
 
 
 class PrototypeFeatures(nn.Module):
@@ -89,10 +91,10 @@ class PrototypeFeatures(nn.Module):
         self.register_buffer("is_na", torch.cat([torch.arange(size) == 0 for size in level_sizes]), persistent=False)
 
     def forward(self, batch: Batch) -> Tensor:
-        offsets = self.cosines.offsets(batch)
+        offsets, cosines = batch.by_bag(self.cosines)
         known = offsets.any(1, keepdim=True)
         to_na = offsets @ nn.functional.normalize(self.na, dim=0)
-        features = torch.where(self.is_na, to_na[:, None], self.cosines(offsets, batch))
+        features = torch.where(self.is_na, to_na[:, None], cosines)
         if self.sharpness is not None:
             levels = (2 - 2 * features).clamp(min=1e-6).sqrt().split(self.level_sizes, dim=1)
             # The log of each level's softmax, centred on an even spread: the branches are combined as logits.

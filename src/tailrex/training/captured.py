@@ -8,130 +8,91 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from tailrex.data import ragged
-from tailrex.data.ragged import Array
-from tailrex.errors import InputError
-from tailrex.kernels.gpu import SWITCH, opted_device, opted_for
+from tailrex.kernels.gpu import opted_for
 from tailrex.kernels.windows import pack
-from tailrex.nn.batch import Batch
 from tailrex.nn.convolution import Resident
 from tailrex.nn.network import Network
-from tailrex.systems.settings import TREE_AGGREGATORS, Preset
-from tailrex.training import team
 from tailrex.training.dataset import Dataset
-from tailrex.training.objectives import CrossEntropy
+from tailrex.training.objectives import Objective
 from tailrex.training.optimizers import TritonAdam
-from tailrex.training.steps import Plan, Stepper
+from tailrex.training.steps import Plan, Planned, Stepper
+from tailrex.training.windows import Shape, Stretch, WindowStep, staged, window
 
-COVERED: dict[str, tuple[Any, ...]] = {
-    "encoder": ("pcnn", "cnn"),
-    "aggregator": ("att", "shared-att", "one", "confident", *TREE_AGGREGATORS),
-    "sides": ((),),
-    "objective": ("cross-entropy", "adversarial"),
-    "optimizer": ("adamw",),
-}
-"""Any other part does some of its work on the host."""
-_NO_LABEL = -1
+_STRETCH = 2**21
+"""Bags times relations. The host prepares one stretch while the GPU trains on the one before."""
+_FEWEST_RELATIONS = 128
 
 
-def require_covered(preset: Preset, device: torch.device) -> None:
-    """Refuse what the opt-in cannot do, so that nobody times the plain path by mistake."""
-    if (opted := opted_device()) is None:
-        return
-    for name, covered in COVERED.items():
-        if (value := getattr(preset, name)) not in covered:
-            raise InputError(f"{SWITCH}=1 does not cover {name} = {value!r}", "Unset it, or use --preset pcnn-att.")
-    if not opted_for(device) or team.size() > 1:
-        raise InputError(
-            f"{SWITCH}=1 trains in one process, on {opted}", "Unset it, or leave out --device and torchrun."
-        )
-
-
-class _Padded(Batch):
-    """A batch that knows only the bag of each sentence, which is all that the covered aggregators ask in training."""
-
-    def __init__(self, bag: Tensor, bags: int) -> None:
-        vars(self).update(bag=bag, device=bag.device, _bags=bags)
-
-    def __len__(self) -> int:
-        return vars(self)["_bags"]
+def can_capture(objective: Objective, data: Dataset) -> bool:
+    """Other parts choose their shapes by the contents of a batch."""
+    preset = data.preset
+    fixed = preset.encoder in ("pcnn", "cnn") and preset.aggregator != "dpen" and not preset.transformer
+    return opted_for(data.device) and fixed and objective.fed and preset.optimizer == "adamw"
 
 
 class CapturedStepper(Stepper):
-    """The host sends an epoch's indices once. A step is then a copy on the device and a replay, and nothing waits."""
+    """The host sends the feeds of many steps at once. A step is then a copy on the device and a replay."""
 
     look_every = sys.maxsize
-    objective: CrossEntropy
     optimizer: TritonAdam
 
-    def __init__(self, network: Network, objective: CrossEntropy, data: Dataset) -> None:
+    def __init__(self, network: Network, objective: Objective, data: Dataset) -> None:
         super().__init__(network, objective, data)
         instances, preset = (data.bags.sentence, data.marks), data.preset
         words, offsets, anchors = pack(data.words, data.starts, *instances, preset.max_length, preset.mask_names)
-        self._sentences = Resident.of(words, offsets, anchors, data.device)
+        self._sentences, self._stretch = Resident.of(words, offsets, anchors, data.device), Stretch(data.device)
         self._rate = torch.zeros((), device=data.device)
-        self._graphs: dict[tuple[int, int], tuple[torch.cuda.CUDAGraph, Tensor, Tensor]] = {}
-
-    def _optimizer(self) -> TritonAdam:
-        return TritonAdam(self.trained, self.data.preset)
+        self._graphs: dict[Shape, tuple[torch.cuda.CUDAGraph, Tensor, Tensor]] = {}
 
     def run(self, plan: Plan) -> Iterator[Tensor]:
-        gold = queries = self.objective.labels[plan.examples]
-        if self.data.preset.na_query == "drawn" and len(facts := gold[gold > 0]):
-            queries = np.where(gold > 0, gold, facts[torch.randint(len(facts), gold.shape).numpy()])
-        shapes, numbers = zip(*(_padded(plan, step.part, gold, queries) for step in plan.steps), strict=True)
-        sent = torch.from_numpy(np.concatenate(numbers)).to(self.data.device).split([len(part) for part in numbers])
-        for step, shape, given in zip(plan.steps, shapes, sent, strict=True):
-            self._rate.fill_(step.rate)
-            yield self._replay(given, shape) if given.is_cuda else self._step(given, shape)
+        starts = np.array([step.part.start for step in plan.steps] + [plan.steps[-1].part.stop])
+        bags = _STRETCH // max(len(self.data.relations), _FEWEST_RELATIONS)
+        for steps in ragged.cut(starts, bags, len(plan.steps)):
+            yield from self._run_stretch(plan, plan.steps[steps])
 
-    def _step(self, given: Tensor, shape: tuple[int, int]) -> Tensor:
-        """`CrossEntropy.loss` and the update. All that varies between steps of one shape must be read from tensors."""
-        instances, bag, gold, queries = given.split([shape[0], shape[0], shape[1], shape[1]])
-        vectors = self.network.encoder(self._sentences.select(instances))
-        (logits,) = self.network.readout.logits(vectors, _Padded(bag, shape[1]), queries)  # type: ignore[operator]
-        loss = functional.cross_entropy(logits, gold, self.objective.class_weights, ignore_index=_NO_LABEL)
+    def _run_stretch(self, plan: Plan, steps: list[Planned]) -> Iterator[Tensor]:
+        first, device = steps[0].part.start, self.data.device
+        whole = self._step(plan, slice(first, steps[-1].part.stop), steps[0].progress)
+        if self._stretch.move_to(whole):
+            self._graphs.clear()
+            vars(self).pop("_pool", None)  # it ends with its last graph
+        windows = (window(whole.batch.offsets, part.start - first, part.stop - first) for part, _, _ in steps)
+        shapes, numbers = zip(*windows, strict=True)
+        sent = staged(np.concatenate(numbers), device).to(device, non_blocking=True)
+        for step, shape, given in zip(steps, shapes, sent.split([len(each) for each in numbers]), strict=True):
+            self._rate.fill_(step.rate)
+            yield self._replay(given, shape) if given.is_cuda else self._take(given, shape)
+
+    def _take(self, given: Tensor, shape: Shape) -> Tensor:
+        """All that varies between steps of one shape must be read from tensors."""
+        loss = self.objective.loss(self.network, WindowStep(self._stretch, self._sentences, given, shape))
         loss.backward()
         self.optimizer.step(self._rate)
         return loss.detach()
 
-    def _replay(self, given: Tensor, shape: tuple[int, int]) -> Tensor:
+    def _replay(self, given: Tensor, shape: Shape) -> Tensor:
         if shape in self._graphs:
             graph, inputs, loss = self._graphs[shape]
             inputs.copy_(given)
             graph.replay()
             return loss.clone()
         # A new shape takes its step as usual, to compile and set up what a capture cannot. Capturing runs nothing.
-        (stream, pool), graph, inputs = self._capturing, torch.cuda.CUDAGraph(), given.clone()
+        stream, graph, inputs = self._stream, torch.cuda.CUDAGraph(), given.clone()
         stream.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(stream):
-            taken = self._step(inputs, shape)
+            taken = self._take(inputs, shape)
         torch.cuda.current_stream().wait_stream(stream)
-        with torch.cuda.graph(graph, pool, stream):
-            self._graphs[shape] = graph, inputs, self._step(inputs, shape)
+        with torch.cuda.graph(graph, self._pool, stream, capture_error_mode="thread_local"):
+            self._graphs[shape] = graph, inputs, self._take(inputs, shape)
         return taken
 
     @cached_property
-    def _capturing(self) -> tuple[torch.cuda.Stream, Any]:
+    def _stream(self) -> torch.cuda.Stream:
+        return torch.cuda.Stream()
+
+    @cached_property
+    def _pool(self) -> Any:
         """The graphs share their memory, since none keeps anything in it from one step to the next."""
-        return torch.cuda.Stream(), torch.cuda.graph_pool_handle()
-
-
-def _padded(plan: Plan, part: slice, gold: Array, queries: Array) -> tuple[tuple[int, int], Array]:
-    """The numbers of sentences and bags, and end to end: each sentence's instance and bag, each bag's label and query.
-
-    Added bags have no label, and the first of them takes the added sentences, which repeat the step's first.
-    """
-    offsets, bags = plan.offsets[part.start : part.stop + 1], part.stop - part.start
-    instances = plan.instances[offsets[0] : offsets[-1]]
-    shape = _bucket(len(instances)), _bucket(bags + 1)
-    rows = np.full((2, shape[0]), [[instances[0]], [bags]]), np.full((2, shape[1]), [[_NO_LABEL], [0]])
-    rows[0][:, : len(instances)], rows[1][:, :bags] = (instances, ragged.owners(offsets)), (gold[part], queries[part])
-    return shape, np.concatenate(rows, axis=None)
-
-
-def _bucket(size: int) -> int:
-    """Rounded up by at most a quarter, to a number with three binary digits."""
-    return size + -size % (1 << max(size.bit_length() - 3, 0))
+        return torch.cuda.graph_pool_handle()

@@ -5,20 +5,18 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 import torch
 
 from tailrex.errors import InputError
-from tailrex.kernels.gpu import opted_for
 from tailrex.nn.devices import quick_products
 from tailrex.nn.network import Network
 from tailrex.progress import log, track
 from tailrex.training import curves, team
-from tailrex.training.captured import CapturedStepper
+from tailrex.training.captured import CapturedStepper, can_capture
 from tailrex.training.dataset import Dataset
-from tailrex.training.objectives import CrossEntropy, Objective
+from tailrex.training.objectives import Objective
 from tailrex.training.parallel import ParallelStepper
 from tailrex.training.state import Epoch, State
 from tailrex.training.steps import Plan, Stepper, plan_epoch
@@ -70,9 +68,9 @@ def fit(
 
 
 def _stepper_for(network: Network, objective: Objective, data: Dataset) -> Stepper:
-    if opted_for(data.device):
-        return CapturedStepper(network, cast(CrossEntropy, objective), data)
-    return (ParallelStepper if team.size() > 1 else Stepper)(network, objective, data)
+    if team.size() > 1:
+        return ParallelStepper(network, objective, data)
+    return (CapturedStepper if can_capture(objective, data) else Stepper)(network, objective, data)
 
 
 def _train(stepper: Stepper, plan: Plan, state: State, draw: curves.Draw) -> float:

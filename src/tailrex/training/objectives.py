@@ -1,8 +1,9 @@
 """What the training loop minimises."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -19,14 +20,29 @@ from tailrex.training.dataset import Dataset
 
 _FAR = 1e4
 _REVIEW_REPEATS = 4
+_NO_LABEL = -1
+_HIDDEN_ENTITIES = 0.01
+"""The share of entities that training treats as unknown, so that the model has met the case."""
 
 
-class Step(NamedTuple):
+@dataclass
+class Step:
     batch: Batch
     examples: Array
     """[B]: indices into the objective's `pairs`."""
     progress: float
     """From 0 to 1 over the run."""
+
+    def encode(self, network: Network) -> Tensor:
+        return network.encode(self.batch)
+
+    def by_example(self, feed: Callable[["Step"], Sequence[Array]]) -> list[Tensor]:
+        """As `Batch.by_bag`."""
+        return [self.batch.tensor(values) for values in feed(self)]
+
+    def padded(self, values: Tensor, padding: int) -> Tensor:
+        """[B], with `padding` for any bag that only fills the step up."""
+        return values
 
 
 class Objective(nn.Module, ABC):
@@ -34,6 +50,12 @@ class Objective(nn.Module, ABC):
 
     pairs: Array
     """The pair of each example."""
+    fed = False
+    """Whether `loss` takes all that it needs from the host through feeds, and gives padding no weight."""
+
+    def disguised(self, batch: Batch) -> Batch:
+        """The batch as training shows it."""
+        return batch
 
     @abstractmethod
     def loss(self, network: Network, step: Step) -> Tensor: ...
@@ -47,6 +69,7 @@ class CrossEntropy(Objective):
     """A softmax over the relations, with one example per fact and one per NA pair, as the papers train."""
 
     class_weights: Tensor
+    fed = True
 
     def __init__(self, data: Dataset, facts: tuple[Array, Array] | None = None) -> None:
         super().__init__()
@@ -60,18 +83,25 @@ class CrossEntropy(Objective):
         self.register_buffer("class_weights", torch.tensor(self._class_weights).float())
 
     def loss(self, network: Network, step: Step) -> Tensor:
-        gold = queries = step.batch.tensor(self.labels[step.examples])
-        if self._na_queries is not None and len(self._na_queries):
-            drawn = self._na_queries[torch.randint(len(self._na_queries), gold.shape).numpy()]
-            queries = torch.where(gold > 0, gold, step.batch.tensor(drawn))
-        outputs = network.readout.logits(network.encode(step.batch), step.batch, queries)  # type: ignore[operator]
-        targets = self.targets(outputs[0].detach(), gold, step.progress)
-        return torch.stack([functional.cross_entropy(logits, targets, self.class_weights) for logits in outputs]).sum()
+        gold, queries = step.by_example(self._labels_and_queries)
+        outputs = network.readout.logits(step.encode(network), step.batch, queries)  # type: ignore[operator]
+        targets = step.padded(self.targets(outputs[0].detach(), gold, step), _NO_LABEL)
+        first, *rest = (
+            functional.cross_entropy(logits, targets, self.class_weights, ignore_index=_NO_LABEL) for logits in outputs
+        )
+        return sum(rest, first)
+
+    def _labels_and_queries(self, step: Step) -> list[Array]:
+        gold = self.labels[step.examples]
+        if self._na_queries is None or not len(self._na_queries):
+            return [gold, gold]
+        drawn = self._na_queries[torch.randint(len(self._na_queries), gold.shape).numpy()]
+        return [gold, np.where(gold > 0, gold, drawn)]
 
     def shares(self, examples: Array, sentences: Array) -> Array:
         return self._class_weights[self.labels[examples]]
 
-    def targets(self, logits: Tensor, gold: Tensor, progress: float) -> Tensor:
+    def targets(self, logits: Tensor, gold: Tensor, step: Step) -> Tensor:
         return gold
 
 
@@ -80,9 +110,10 @@ class SoftLabel(CrossEntropy):
 
     CONFIDENCE = 0.9
     START = 0.5
+    fed = False
 
-    def targets(self, logits: Tensor, gold: Tensor, progress: float) -> Tensor:
-        if progress < self.START:
+    def targets(self, logits: Tensor, gold: Tensor, step: Step) -> Tensor:
+        if step.progress < self.START:
             return gold
         probabilities = logits.softmax(1)
         bonus = self.CONFIDENCE * probabilities.amax(1, keepdim=True)
@@ -100,13 +131,18 @@ class PairObjective(Objective, ABC):
 
     def gold(self, batch: Batch) -> Tensor:
         """[B, R] of bool. NA's column is false."""
+        return batch.by_bag(self._gold)[0]
+
+    def _gold(self, batch: Batch) -> list[Array]:
         facts, gold = self._facts.select(batch.pairs), np.zeros((len(batch), self._relations), bool)
         gold[ragged.owners(facts.offsets), facts.ids] = True
-        return batch.tensor(gold)
+        return [gold]
 
 
 class MultiLabel(PairObjective):
     """A sigmoid per relation, for the whole model and for its reading of the text alone."""
+
+    fed = True
 
     def __init__(self, data: Dataset, weights: Array) -> None:
         """`weights` [pairs] is how much each pair counts. One that counts for nothing is left out.
@@ -119,22 +155,32 @@ class MultiLabel(PairObjective):
         self.pairs, self._only = np.append(labelled, reviewed), np.append(0 * labelled, relations)
         self._weights = np.append(weights[labelled], np.ones(len(reviewed))).astype(np.float32)
         self._states_nothing, self._doubt = data.states_nothing, data.preset.missing_labels
+        self._has_reviews = len(reviewed) > 0
+
+    def disguised(self, batch: Batch) -> Batch:
+        return replace(batch, entities=batch.entities * (torch.rand(len(batch), 2) >= _HIDDEN_ENTITIES).numpy())
 
     def loss(self, network: Network, step: Step) -> Tensor:
-        batch, only = step.batch, self._only[step.examples, None]
-        gold, weights = self.gold(batch)[:, 1:].float(), batch.tensor(self._weights[step.examples, None])
-        total_weight, doubt = weights.sum(), self._doubt * batch.tensor(only == 0)
-        if only.any():
-            weights = weights * batch.tensor((only == 0) | (only == np.arange(1, self._relations)))
-        pair, reading, _ = network.readout.logits(network.encode(batch), batch)  # type: ignore[operator]
+        batch, (weights, only) = step.batch, step.by_example(self._weights_and_only)
+        gold, weights, only = self.gold(batch)[:, 1:].float(), step.padded(weights, 0)[:, None], only[:, None]
+        total_weight, doubt = weights.sum(), self._doubt * (only == 0)
+        if self._has_reviews:
+            weights = weights * ((only == 0) | (only == torch.arange(1, self._relations, device=only.device)))
+        pair, reading, _ = network.readout.logits(step.encode(network), batch)  # type: ignore[operator]
         # Lists and denials are taught to be no evidence, which carries over to those that the rules miss.
-        empty = batch.tensor(self._states_nothing[batch.instances, None])
+        (empty,) = batch.by_sentence(self._empty)
         stated = batch.sum((~empty).float()) > 0
         best = batch.max(reading.sentence - _FAR * (empty & batch.spread(stated)))
         loss = partial(functional.binary_cross_entropy_with_logits, reduction="sum")
         trust = 1 - doubt * (1 - gold) * pair.detach().sigmoid() if self._doubt else 1
         total = loss(pair, gold, weights * trust) + loss(best, gold * stated, weights)
         return (total if reading.text is None else total + loss(reading.text, gold, weights)) / total_weight
+
+    def _weights_and_only(self, step: Step) -> list[Array]:
+        return [self._weights[step.examples], self._only[step.examples]]
+
+    def _empty(self, batch: Batch) -> list[Array]:
+        return [self._states_nothing[batch.instances, None]]
 
     def shares(self, examples: Array, sentences: Array) -> Array:
         return self._weights[examples]

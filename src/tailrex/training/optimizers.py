@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn, optim
 
 from tailrex.kernels import adam
+from tailrex.kernels.gpu import opted_for
 from tailrex.kernels.threads import share_threads
 from tailrex.nn.spans import Spans
 from tailrex.systems.settings import Preset
@@ -34,7 +35,10 @@ class Group(NamedTuple):
 
 
 def optimizer_for(module: nn.Module, preset: Preset) -> Optimizer:
-    if preset.optimizer == "adamw" and next(module.parameters()).device.type == "cpu":
+    device = next(module.parameters()).device
+    if preset.optimizer == "adamw" and opted_for(device):
+        return TritonAdam(module, preset)
+    if preset.optimizer == "adamw" and device.type == "cpu":
         return KernelAdam(module, preset)
     return TorchOptimizer(module, preset)
 
@@ -96,11 +100,11 @@ class TritonAdam:
         from tailrex.kernels.gpu.adam import step
 
         self._steps += 1
-        rate = torch.as_tensor(rate, device=self._steps.device)
+        rate = rate if isinstance(rate, Tensor) else torch.full((), rate, device=self._steps.device)
         for parameter, moments, group, lazy in self._states:
             gradient, parameter.grad = parameter.grad, None
             if gradient is not None:
-                step(parameter.detach(), moments, gradient, rate, self._steps, group.rate, group.decay, lazy)
+                step(parameter.detach(), moments, gradient.to_dense(), rate, self._steps, group.rate, group.decay, lazy)
 
     def state(self) -> Any:
         return int(self._steps), [moments.cpu().numpy() for _, moments, _, _ in self._states]

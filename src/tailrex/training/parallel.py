@@ -51,7 +51,7 @@ class ParallelStepper(Stepper):
         first, end = (len(sizes) * rank // team.size() for rank in (team.rank(), team.rank() + 1))
         share = float(shares[first:end].sum() / shares.sum())
         # A process that gets no bag reads its neighbour's at no weight, so that it takes part in every exchange.
-        step = plan.step(self.data, slice(part.start + first, part.start + max(end, first + 1)), progress)
+        step = self._step(plan, slice(part.start + first, part.start + max(end, first + 1)), progress)
         loss = share * self._averaged(lambda: self.objective.loss(self.network, step))
         (loss * team.size()).backward()
         for table in self._tables:
@@ -61,8 +61,8 @@ class ParallelStepper(Stepper):
 
 
 def _average_rows(table: nn.Parameter) -> None:
-    """Average a sparse gradient by sending only its rows."""
-    own = table.grad.coalesce() if table.grad is not None else table.detach()[:0].to_sparse(1)
+    """Average a gradient that is zero in most rows by sending only the others."""
+    own = table.grad.to_sparse(1).coalesce() if table.grad is not None else table.detach()[:0].to_sparse(1)
     counts = _gathered(torch.tensor([len(own.values())]))
     if not (most := int(max(counts))):
         return

@@ -20,6 +20,7 @@ class Selector(CrossEntropy):
 
     POLICY_START, SELECTION_START = 0.3, 0.5
     SAMPLES = 3
+    fed = False
 
     def __init__(self, data: Dataset, size: int) -> None:
         super().__init__(data)

@@ -11,7 +11,7 @@ from tailrex.data.ragged import Array
 from tailrex.nn.network import Network
 from tailrex.training.dataset import Dataset
 from tailrex.training.objectives import Objective, Step
-from tailrex.training.optimizers import Optimizer, optimizer_for, rate_at
+from tailrex.training.optimizers import optimizer_for, rate_at
 
 
 class Planned(NamedTuple):
@@ -29,9 +29,6 @@ class Plan(NamedTuple):
     instances: Array
     offsets: Array
     steps: list[Planned]
-
-    def step(self, data: Dataset, part: slice, progress: float) -> Step:
-        return Step(data.part(self.pairs, self.instances, self.offsets, part), self.examples[part], progress)
 
 
 def plan_epoch(
@@ -62,10 +59,7 @@ class Stepper:
     def __init__(self, network: Network, objective: Objective, data: Dataset) -> None:
         self.network, self.objective, self.data = network, objective, data
         self.trained = nn.ModuleList([network, objective.to(data.device)])
-        self.optimizer = self._optimizer()
-
-    def _optimizer(self) -> Optimizer:
-        return optimizer_for(self.trained, self.data.preset)
+        self.optimizer = optimizer_for(self.trained, data.preset)
 
     def run(self, plan: Plan) -> Iterator[Tensor]:
         """Each step's loss, once the step is taken."""
@@ -75,6 +69,10 @@ class Stepper:
             yield loss.detach()
 
     def _backward(self, plan: Plan, part: slice, progress: float) -> Tensor:
-        loss = self.objective.loss(self.network, plan.step(self.data, part, progress))
+        loss = self.objective.loss(self.network, self._step(plan, part, progress))
         loss.backward()
         return loss
+
+    def _step(self, plan: Plan, part: slice, progress: float) -> Step:
+        batch = self.data.part(plan.pairs, plan.instances, plan.offsets, part)
+        return Step(self.objective.disguised(batch), plan.examples[part], progress)

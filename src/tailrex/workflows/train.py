@@ -26,7 +26,6 @@ from tailrex.systems import pretrained
 from tailrex.systems.assembly import EncoderFactory, build_network
 from tailrex.systems.settings import Preset
 from tailrex.training import curves, team
-from tailrex.training.captured import require_covered
 from tailrex.training.materials import Materials
 from tailrex.training.preparation import prepare
 from tailrex.training.reviews import with_feedback
@@ -64,7 +63,6 @@ def train(
     `tensorboard` is a folder for live curves. Under torchrun, every process calls this and gets the model.
     """
     chosen, place = systems.resolve(preset, settings, encoder), team.join(find_device(device))
-    require_covered(chosen, place)
     curves.require_drawable(tensorboard, out)
     if out is not None and isinstance(target := locate(out), Url):
         raise InputError("a model is saved to a local folder", "Give --out one, and copy it from there.", file=target)
@@ -105,7 +103,6 @@ def fit_model(
     """With `work`, every epoch is kept there, and the same call goes on where one was stopped."""
     if epochs is not None and epochs < 1:
         raise InputError(f"epochs is {epochs}", "Train for at least one.")
-    require_covered(preset, device)
     described, weights = pretrained.fetch(preset.transformer) if preset.transformer else (None, {})
     if team.size() > 1:
         team.require_same(fingerprint(materials.fingerprint(), preset.model_dump(), seed, epochs, work is None))
@@ -118,7 +115,7 @@ def fit_model(
         checkpoints = work / fingerprint(materials.fingerprint(), preset.model_dump(), start, seed, epochs, path)
     if word_vectors is not None:
         preset = systems.changed(preset, {"word_size": word_vectors.shape[1]})
-    with watch.stage("training"), torch.random.fork_rng(devices=[]):
+    with watch.stage("training"), torch.random.fork_rng(devices=[device] * (device.type == "cuda")):
         torch.manual_seed(seed)
         network = build_network(preset, knowledge, encoder)
         for part in network.modules():

@@ -23,4 +23,4 @@ def opted_device() -> torch.device | None:
 
 
 def opted_for(device: torch.device) -> bool:
-    return (opted := opted_device()) is not None and opted.type == device.type
+    return (opted := opted_device()) is not None and opted.type in ("cpu", device.type)

@@ -1,0 +1,77 @@
+"""Lists of a table's rows, such as an entity's types, and their weighted sums."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from tailrex.data.ragged import Array
+from tailrex.kernels import lists as kernel
+from tailrex.kernels.gpu import opted_for
+from tailrex.kernels.windows import renumber
+
+
+class Lists(NamedTuple):
+    """Arrays on the host, or tensors once a batch has sent them."""
+
+    ids: Any
+    weights: Any
+    bounds: Any
+    """[N, K, 2]: where each of a bag's or sentence's K lists starts and ends."""
+
+    @classmethod
+    def of(cls, ids: Array, offsets: Array, weights: Array | None = None, each: int = 1) -> "Lists":
+        """Without weights, a sum is a mean."""
+        if weights is None:
+            sizes = offsets[1:] - offsets[:-1]
+            weights = 1 / sizes.repeat(sizes)
+        bounds = offsets.repeat(2)[1:-1].reshape(-1, each, 2)
+        return cls(ids.astype(np.int32, copy=False), weights.astype(np.float32, copy=False), bounds)
+
+    def embedded(self, table: nn.Embedding) -> Tensor:
+        """`sums`, with a sparse gradient if the table asks for one. Triton's optimiser needs none."""
+        weight = table.weight
+        if not table.sparse or not torch.is_grad_enabled() or opted_for(weight.device):
+            return self.sums(weight)
+        if not weight.is_cpu:
+            return self.plain_sums(weight, sparse=True)
+        distinct, ids = map(torch.from_numpy, renumber(self.ids.numpy(), len(weight)))
+        return self._replace(ids=ids).sums(table(distinct))
+
+    def sums(self, table: Tensor) -> Tensor:
+        """[N, K * width]."""
+        if not table.is_cpu and not opted_for(table.device):
+            return self.plain_sums(table)
+        return _Sums.apply(table, self).unflatten(0, self.bounds.shape[:2]).flatten(1)
+
+    def plain_sums(self, table: Tensor, sparse: bool = False) -> Tensor:
+        """The path of a GPU without Triton. The lists must follow each other."""
+        ids, starts = self.ids.long(), self.bounds[..., 0].flatten()
+        sums = functional.embedding_bag(ids, table, starts, mode="sum", sparse=sparse, per_sample_weights=self.weights)
+        return sums.unflatten(0, self.bounds.shape[:2]).flatten(1)
+
+
+class _Sums(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, table: Tensor, lists: Lists) -> Tensor:
+        context.lists, context.shape = lists, table.shape
+        sums = table.new_empty(lists.bounds.numel() // 2, table.shape[1])
+        _exchange(table.detach(), sums, lists, backwards=False)
+        return sums
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        _exchange(table := gradient.new_zeros(context.shape), gradient.contiguous(), context.lists, backwards=True)
+        return table, None
+
+
+def _exchange(table: Tensor, sums: Tensor, lists: Lists, backwards: bool) -> None:
+    tensors = table, sums, lists.ids, lists.weights, lists.bounds.view(-1, 2)
+    if opted_for(table.device):
+        from tailrex.kernels.gpu.lists import exchange
+
+        exchange(*tensors, backwards)
+    else:
+        kernel.exchange(*(tensor.numpy() for tensor in tensors), backwards)  # type: ignore[call-arg, arg-type]
