@@ -16,6 +16,7 @@ from torch import Tensor
 from tailrex.data import ragged
 from tailrex.data.bags import Bags
 from tailrex.data.ragged import Array
+from tailrex.kernels import bagwise
 from tailrex.kernels.elementwise import share_among_maxima
 from tailrex.nn.lists import Lists
 
@@ -124,7 +125,7 @@ class Batch:
 
     def max(self, values: Tensor) -> Tensor:
         """[S, ...] to [B, ...]."""
-        if values.requires_grad and values.is_cpu and values.dim() == 2 and values.dtype == torch.float32:
+        if values.is_cpu and values.dim() == 2 and values.dtype == torch.float32:
             return _Maxima.apply(values.contiguous(), self)
         index = self.bag.view(-1, *[1] * (values.dim() - 1)).expand_as(values)
         return values.new_zeros(len(self), *values.shape[1:]).scatter_reduce_(
@@ -151,11 +152,12 @@ def _sizes(batch: Batch) -> list[Array]:
 
 
 class _Maxima(torch.autograd.Function):
-    """`Batch.max` with a quicker backward pass."""
+    """`Batch.max` in kernels."""
 
     @staticmethod
     def forward(context: Any, values: Tensor, batch: Batch) -> Tensor:
-        context.save_for_backward(values, batch.bag, maxima := batch.max(values.detach()))
+        maxima = torch.from_numpy(bagwise.maxima(values.detach().numpy(), batch.offsets))
+        context.save_for_backward(values, batch.bag, maxima)
         return maxima
 
     @staticmethod

@@ -2,13 +2,16 @@
 
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from tailrex.kernels import channels as kernel
-from tailrex.kernels.simd import LANES, whole_blocks
 from tailrex.kernels.threads import share_threads
+
+_SLOTS = 16
+"""The kernels get a multiple of this many channels, since each number of them is compiled anew."""
 
 
 def combine(channels: list[Tensor], hidden: nn.Linear, by_unit: Tensor, by_channel: Tensor) -> Tensor:
@@ -29,21 +32,23 @@ def plain_combine(channels: list[Tensor], hidden: nn.Linear, by_unit: Tensor, by
 class _Fused(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, weight: Tensor, scales: Tensor, *channels: Tensor) -> Tensor:
-        size, shape = channels[0].numel(), channels[0].shape
-        # With an odd number of blocks, the channels do not compete for the same lines of the cache.
-        inputs = torch.empty(len(channels) + 1, whole_blocks(size) | LANES)
-        inputs[:, size:], inputs[-1] = 0, 1  # the last is for the bias
-        for row, channel in zip(inputs[:, :size].unflatten(1, shape), channels, strict=False):
-            row.copy_(channel)
-        context.arrays = inputs.numpy(), weight.detach().numpy(), scales.detach().numpy()
+        flat = [_memory_of(channel.detach()).numpy() for channel in channels]
+        strides = np.array([channel.stride() for channel in channels])
+        slots = *flat, *flat[:1] * (-len(flat) % _SLOTS)
+        context.arrays = slots, strides, weight.detach().numpy(), scales.detach().numpy()
         share_threads()
-        return torch.from_numpy(kernel.forward(*context.arrays)[:size].reshape(shape))
+        kernel.forward(*context.arrays, (result := weight.new_empty(channels[0].shape)).numpy())
+        return result
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        inputs, weight, scales = context.arrays
-        slopes = functional.pad(gradient.flatten(), (0, inputs.shape[1] - gradient.numel()))
-        d_first, by_tile = kernel.backward(inputs, weight, scales, slopes.numpy())
-        d_weight, d_first = by_tile.sum(axis=0), d_first[: gradient.numel()].reshape(gradient.shape)
+        _, strides, weight, scales = context.arrays
+        d_first, by_tile = kernel.backward(*context.arrays, gradient.contiguous().numpy())
+        d_weight = by_tile.sum(axis=0)
         found = d_weight * scales[:, None], (d_weight * weight).sum(axis=1), d_first
-        return *map(torch.from_numpy, found), *[None] * (len(inputs) - 2)
+        return *map(torch.from_numpy, found), *[None] * (len(strides) - 1)
+
+
+def _memory_of(view: Tensor) -> Tensor:
+    (rows, columns), (down, across) = view.shape, view.stride()
+    return view.as_strided([(rows - 1) * down + (columns - 1) * across + 1], [1])
