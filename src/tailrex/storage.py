@@ -199,7 +199,7 @@ def refuse_inputs(out: PathArg, *inputs: Any) -> None:
     target = locate(out).resolve()
     for given in inputs:
         if isinstance(given, str | os.PathLike) and locate(given).resolve() == target:
-            raise InputError("the output would replace this input", "Give --out another name.", file=locate(given))
+            raise InputError("the output would replace this input", "Give --out another name.", file=given)
 
 
 def write_json(path: PathArg, value: Any, indent: int | None = 2) -> None:

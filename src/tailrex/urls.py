@@ -14,10 +14,9 @@ import pyarrow as pa
 import pyarrow.fs as fs
 
 from tailrex.data.tables import PathArg
-from tailrex.errors import InputError
+from tailrex.errors import STORE, InputError
 
-# `Path` makes one slash of the two.
-_URL = re.compile(r"(s3|gs|gcs|abfss?|hdfs):/+([^/?]*)([^?]*)(\?.*)?", re.DOTALL)
+_URL = re.compile(rf"{STORE}([^/?]*)([^?]*)(\?.*)?", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -79,13 +78,13 @@ def locate(path: PathArg) -> Path | Url:
     if isinstance(path, Url):
         return path
     if not (parts := _URL.fullmatch(os.fspath(path))):
-        return Path(path)
+        return path if isinstance(path, Path) else Path(path)
     scheme, host, key, options = parts.groups("")
     try:
         system, inside = fs.FileSystem.from_uri(f"{scheme}://{host}{quote(key)}{options}")
     except pa.ArrowException as error:
         cause = str(error).partition(": ")[0]  # the rest repeats the URL, with any password
-        raise InputError(f"this URL cannot be used ({cause})", file=f"{scheme}://{host.split('@')[-1]}{key}") from None
+        raise InputError(f"this URL cannot be used ({cause})", file=path) from None
     return Url(scheme, inside.rstrip("/"), system)
 
 

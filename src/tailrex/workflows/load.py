@@ -35,5 +35,5 @@ def load(path: PathArg | Model, device: str = "auto", encoder: EncoderFactory | 
         network.load_state_dict(weights)
     except RuntimeError:
         remedy = f"Undo any edit of {CONFIG}, and pass the encoder that it was trained with."
-        raise InputError("the weights do not fit the model's settings", remedy, file=locate(path)) from None
+        raise InputError("the weights do not fit the model's settings", remedy, file=path) from None
     return Model(preset, knowledge, network.to(place).eval(), record)
