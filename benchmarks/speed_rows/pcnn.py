@@ -32,7 +32,7 @@ from tailrex.embeddings.vocabulary import RESERVED
 from tailrex.embeddings.words import match_vectors
 from tailrex.formats.vectors import read_vectors
 
-_CALLS = ("predict", "scores")
+_CALLS = ("infer", "scores", "predict")
 BATCH = 160
 """OpenNRE's, and the papers'."""
 
@@ -88,10 +88,17 @@ def infer(bench: Bench) -> str:
     listed, path = [list(rows.values()) for rows in bags.values()], bench.folder / "bags.json"
     path.write_text(json.dumps(listed))
     folder, relations = bench.folder / "infer", bench.wikifb / "rel2id.json"
-    model = tailrex.train(train, folder, preset="pcnn-att", settings=NO_PRETRAINING, epochs=1, relations=relations)
+    given = {"settings": NO_PRETRAINING, "epochs": 1, "device": "cpu"}
+    model = tailrex.train(train, folder, preset="pcnn-att", relations=relations, **given)
     ours = apart(_our_infer, folder, listed)
     theirs = run_peer("opennre_pcnn.py", train, valid, write_sizes(model, bench.folder / "infer.json"), "--infer", path)
-    lines = (cost(f"`{name}`, median milliseconds", 1000 * ours[name], 1000 * theirs["seconds"]) for name in _CALLS)
+    sides = side_inputs(bench.data, "wikifb") | {"corpus": None, "relations": relations}
+    tailrex.train(train, default := bench.folder / "infer-fast", preset="fast", **given, **sides)
+    seconds = {f"`{name}`": ours[name] for name in _CALLS}
+    seconds["`infer` of `fast`"] = apart(_our_infer, default, listed)["infer"]
+    lines = (
+        cost(f"{name}, median milliseconds", 1000 * own, 1000 * theirs["seconds"]) for name, own in seconds.items()
+    )
     return against("OpenNRE", *lines, memory(ours, theirs))
 
 

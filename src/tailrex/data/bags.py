@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 from tailrex.data import ragged
 from tailrex.data.parallel import in_parallel
 from tailrex.data.ragged import Array
-from tailrex.data.tables import INSTANCES, NA, PAIRS, SPAN_COLUMNS, TRIPLES, codes, joined, positions
+from tailrex.data.tables import INSTANCES, NA, PAIRS, SPAN_COLUMNS, TRIPLES, bytes_of, codes, joined, positions
 
 FACTS = pa.schema([("pair", pa.int64()), ("relation", pa.string()), ("rows", pa.int64())])
-_NO_FACTS = FACTS.empty_table()
+NO_FACTS = FACTS.empty_table()
 _FEW_ROWS = 2**12
 
 
@@ -92,7 +92,7 @@ class Bags:
             spans=np.concatenate([part.spans for part in parts]),
             texts=joined(*(part.texts for part in parts)),
             documents=joined(*(part.documents.cast(parts[0].documents.type) for part in parts)),
-            facts=pa.concat_tables(facts or [_NO_FACTS]),
+            facts=pa.concat_tables(facts or [NO_FACTS]),
             syntax=None if all(part.syntax is None for part in parts) else joined(*paths),
         )
 
@@ -110,6 +110,22 @@ class Bags:
         for relation, count in zip(self.facts["relation"].to_pylist(), self.facts["rows"].to_pylist(), strict=True):
             rows[relation] += count
         return dict(sorted(rows.items()))
+
+    def text_bytes(self) -> tuple[Array, Array]:
+        return bytes_of(self.texts)
+
+    def id_bytes(self) -> tuple[Array, Array]:
+        """`bytes_of` every head and then every tail."""
+        return bytes_of(joined(self.pairs["head"], self.pairs["tail"]))
+
+    def given_types(self) -> pa.ListArray | None:
+        """Of every head and then every tail. None if no row gave any."""
+        types = joined(self.pairs["head_types"], self.pairs["tail_types"])
+        return types if len(types.values) else None
+
+    def ids_and_names(self, pairs: Array) -> list[pa.Array]:
+        """The first four columns of `PAIRS`, for the given pairs."""
+        return self.pairs.select(PAIRS.names[:4]).take(pairs).columns
 
     def triples(self) -> pa.Table:
         """The facts as `TRIPLES`."""
@@ -177,7 +193,7 @@ class Bags:
 
 def _facts(pair: Array, labels: pa.ChunkedArray) -> pa.Table:
     if labels.null_count == len(labels):
-        return _NO_FACTS
+        return NO_FACTS
     names = pa.array(sorted(set(labels.unique().to_pylist()) - {NA, None}), pa.string())
     relation = positions(labels, names)
     keys, rows = np.unique((pair * len(names) + relation)[relation >= 0], return_counts=True)

@@ -1,5 +1,7 @@
 """The columns of the Arrow tables that readers return and every stage takes."""
 
+from collections.abc import Iterable
+from itertools import accumulate
 from os import PathLike
 
 import numpy as np
@@ -83,3 +85,9 @@ def bytes_of(texts: pa.Array) -> tuple[Array, Array]:
     data = np.frombuffer(data or b"", np.uint8)
     data.flags.writeable = False  # one signature, so a kernel is compiled once
     return data, offsets
+
+
+def encoded(texts: Iterable[str]) -> tuple[Array, Array]:
+    """`bytes_of` for Python's strings."""
+    parts = [text.encode() for text in texts]
+    return np.frombuffer(b"".join(parts), np.uint8), np.array([0, *accumulate(map(len, parts))])

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from tailrex.data import ragged
 from tailrex.data.ragged import Array
-from tailrex.data.tables import TRIPLES, joined, positions
+from tailrex.data.tables import TRIPLES, bytes_of, joined, positions
 from tailrex.data.tree import RelationTree
 from tailrex.embeddings.prototypes import prototypes
 from tailrex.embeddings.vocabulary import Index, Vocabulary
@@ -91,8 +91,11 @@ class Knowledge:
 
     def number_pairs(self, table: pa.Table) -> Array:
         """[P, 2]: the numbers of each row's `head` and `tail`."""
-        both = self._index.numbers(joined(table["head"], table["tail"]))
-        return np.ascontiguousarray(both.reshape(2, -1).T)
+        return self.number_ends(*bytes_of(joined(table["head"], table["tail"])))
+
+    def number_ends(self, data: Array, offsets: Array) -> Array:
+        """The same from `bytes_of` every head and then every tail."""
+        return np.ascontiguousarray(self._index.numbers(data, offsets).reshape(2, -1).T)
 
     def numbered(self, triples: pa.Table) -> Array:
         """[F, 3], row by row. A relation that the model does not know is -1."""

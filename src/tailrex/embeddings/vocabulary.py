@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 import pyarrow as pa
 
-from tailrex.corpus.words import hash_words
+from tailrex.corpus.words import hash_spans, hash_words
 from tailrex.data.ragged import Array
 from tailrex.data.scripts import UNSPACED
 from tailrex.data.tables import bytes_of
@@ -87,8 +87,10 @@ class Index:
     def __init__(self, strings: pa.Array) -> None:
         self._table = kernel.hash_table(hash_words(strings).view(np.uint64))
 
-    def numbers(self, strings: pa.Array) -> Array:
-        return kernel.look_up(*self._table, hash_words(strings).view(np.uint64)).astype(np.int64) + 1
+    def numbers(self, data: Array, offsets: Array) -> Array:
+        """Of strings as `bytes_of` gives them."""
+        hashes = hash_spans(data, offsets[:-1], offsets[1:]).view(np.uint64)
+        return np.add(kernel.look_up(*self._table, hashes), 1, dtype=np.int64)
 
 
 @cache

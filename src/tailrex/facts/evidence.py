@@ -56,7 +56,8 @@ def as_evidence(scores: Scores, data: Dataset, batch: Batch, columns: Tensor | N
         gaps = (np.abs(np.diff(batch.sentences.anchors)) - 1).clip(min=_NEAR).astype(np.float32)
         prior = shifts + batch.tensor(2 * np.log(_NEUTRAL / gaps))
         sentence = torch.minimum(prior * lowering, prior * raising).add_(sentence.logit()).sigmoid_()
-    factors = np.where(data.states_nothing[batch.instances], np.float32(_UNSTATED), np.float32(1))
-    best = batch.max(sentence := sentence.mul_(batch.tensor(factors)[:, None]))
+    if (unstated := data.states_nothing[batch.instances]).any():
+        sentence = sentence.mul_(batch.tensor(np.where(unstated, np.float32(_UNSTATED), np.float32(1)))[:, None])
+    best = batch.max(sentence)
     # The best sentence decides whether there is support, and all of them together how much.
     return sentence, best if pooled is None else torch.where(best >= SUPPORTED, (1 + pooled) / 2, _UNSTATED * pooled)

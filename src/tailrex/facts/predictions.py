@@ -7,13 +7,18 @@ import pyarrow as pa
 from torch import nn
 
 from tailrex.data.parallel import in_parallel
-from tailrex.data.ragged import Array
+from tailrex.data.tables import PAIRS
 from tailrex.errors import InputError
 from tailrex.facts.precision import thresholds, validated
 from tailrex.facts.scoring import score_best
 from tailrex.training.dataset import Dataset
 
-PAIR_COLUMNS = ["head", "tail", "head_name", "tail_name"]
+PAIR_COLUMNS = PAIRS.names[:4]
+_SCHEMA = pa.schema(
+    [*map(PAIRS.field, PAIR_COLUMNS), ("relation", pa.string())]
+    + [(name, pa.float32()) for name in ("score", "text_score")]
+)
+_STRING = pa.string()
 _ROWS_AT_ONCE = 2**14
 
 
@@ -21,21 +26,23 @@ def predictions(network: nn.Module, data: Dataset, top_k: int, precision: float 
     """At least one table. Pairs keep their order, and each one's relations come best first."""
     if top_k < 0:
         raise InputError(f"top_k is {top_k}", "Give the number of relations to keep for each pair, or 0 for all.")
-    names = pa.array(data.knowledge.predicted)
+    names = data.knowledge.predicted
     needed = (
         None if precision is None else thresholds(precision, len(names), validated(data.knowledge, supported=False))
     )
     kept = min(top_k or len(names), len(names))
     relations, scores, text_scores = score_best(network, data, kept)
 
-    def table_of(rows: Array) -> pa.Table:
-        pairs = data.bags.pairs.select(PAIR_COLUMNS).take(np.repeat(rows, kept))
-        columns = {
-            "relation": names.take(relations[rows].ravel()),
-            "score": scores[rows].ravel(),
-            "text_score": text_scores[rows].ravel(),
-        }
-        table = pa.table(dict(zip(PAIR_COLUMNS, pairs.columns, strict=True)) | columns)
-        return table if needed is None else table.filter((scores[rows] >= needed[relations[rows]]).ravel())
+    def table_of(pairs: slice) -> pa.Table:
+        best, own = relations[pairs].ravel(), scores[pairs].ravel()
+        named = data.bags.ids_and_names(np.arange(*pairs.indices(len(scores))).repeat(kept))
+        few = len(best) < len(names)  # Arrow's own `take` is slow to start
+        chosen = pa.array([names[at] for at in best.tolist()], _STRING) if few else pa.array(names, _STRING).take(best)
+        columns = [*named, chosen, pa.array(own), pa.array(text_scores[pairs].ravel())]
+        table = pa.Table.from_arrays(columns, schema=_SCHEMA)
+        return table if needed is None else table.filter(own >= needed[best])
 
-    yield from in_parallel(table_of, np.array_split(np.arange(len(data)), relations.size // _ROWS_AT_ONCE + 1))
+    step = _ROWS_AT_ONCE // max(kept, 1) + 1
+    if len(scores) <= step:
+        return iter([table_of(slice(step))])
+    return in_parallel(table_of, (slice(first, first + step) for first in range(0, len(scores), step)))

@@ -1,6 +1,6 @@
 """Run a network over a data set, a batch at a time, and apply what was fitted after its training."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,9 @@ from tailrex.facts.implications import imply, reads_reverses
 from tailrex.nn.batch import Batch, Scores
 from tailrex.progress import track
 from tailrex.training.dataset import Dataset
+
+_FEW_SENTENCES = 64
+"""A progress bar would take longer to draw than these to score."""
 
 
 class Scored(NamedTuple):
@@ -39,22 +42,29 @@ def score_matrix(network: nn.Module, data: Dataset) -> Array:
 
 
 def score_with_evidence(network: nn.Module, data: Dataset, pairs: Array | None = None) -> Iterator[Scored]:
-    for batch, raw in track(_scored(network, data, pairs, True), "scoring"):
+    for batch, raw in _tracked(network, data, pairs):
         sentence, text = as_evidence(raw, data, batch)
         yield Scored(batch, raw.pair.cpu().numpy(), sentence.cpu().numpy(), text.cpu().numpy(), raw)
 
 
 def score_best(network: nn.Module, data: Dataset, count: int) -> tuple[Array, Array, Array]:
     """Each [pairs, count], best first: relations as columns of `Knowledge.predicted`, scores and text scores."""
-    found = np.empty((3, len(data), count), np.float32)
-    for batch, raw in track(_scored(network, data, None, True), "scoring"):
-        scores, best = raw.pair.topk(count)
-        # One copy from the device, and so one wait for it.
-        found[:, batch.pairs] = torch.stack([best, scores, as_evidence(raw, data, batch, best)[1]]).cpu().numpy()
-    return found[0].astype(np.int32), found[1], found[2]
+    relations = np.empty((len(data), count), np.int32)
+    scores, text_scores = np.empty(relations.shape, np.float32), np.empty(relations.shape, np.float32)
+    for batch, raw in _tracked(network, data, None):
+        values, best = raw.pair.topk(count)
+        found: Sequence[Tensor] = best, values, as_evidence(raw, data, batch, best)[1]
+        if not best.is_cpu:  # one copy from the device, and so one wait for it
+            found = torch.stack([part.float() for part in found]).cpu().unbind()
+        relations[batch.pairs], scores[batch.pairs], text_scores[batch.pairs] = map(Tensor.numpy, found)
+    return relations, scores, text_scores
 
 
-@torch.no_grad()
+def _tracked(network: nn.Module, data: Dataset, pairs: Array | None) -> Iterable[tuple[Batch, Scores]]:
+    scored = _scored(network, data, pairs, True)
+    return track(scored, "scoring") if len(data.marks) > _FEW_SENTENCES else scored
+
+
 def _scored(network: nn.Module, data: Dataset, pairs: Array | None, evidence: bool) -> Iterator[tuple[Batch, Scores]]:
     knowledge, rules = data.knowledge, data.knowledge.arrays.get("implications")
     with_reverses = rules is not None and reads_reverses(rules)
@@ -63,7 +73,8 @@ def _scored(network: nn.Module, data: Dataset, pairs: Array | None, evidence: bo
     source = data.both_ways if borrowed else data
     pairs = np.arange(len(source) // 2) if with_reverses and pairs is None else pairs
     for batch in source.scoring_batches(pairs, with_reverses):
-        scores = network(batch, evidence)
+        with torch.no_grad():
+            scores = network(batch, evidence)
         if rules is not None:
             implied = (
                 part if part is None else imply(rules, part, part.roll(len(part) // 2, 0)) for part in scores[:3]

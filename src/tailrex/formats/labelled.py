@@ -11,6 +11,7 @@ from tailrex.data.bags import Bags
 from tailrex.data.tables import INSTANCES, NA, PathArg
 from tailrex.formats import opennre, recognition, spans
 from tailrex.formats.labels import negative_labels
+from tailrex.formats.one_bag import read_one_bag
 from tailrex.formats.output import new_stream
 from tailrex.formats.source import Source
 from tailrex.progress import log
@@ -53,6 +54,8 @@ def read_bags(source: Any, *, labels: bool = True, keep_repeats: bool = False) -
     """From whatever `read_instances` takes. `Bags` are returned as they are."""
     if isinstance(source, Bags):
         return source
+    if isinstance(source, list) and not labels and (bag := read_one_bag(source)):
+        return bag
     table = read_instances(source, labels=labels)
     if len(table) < _MANY_ROWS:
         return Bags.from_instances(table, keep_repeats)
@@ -69,7 +72,7 @@ def read_labelled(given: Any) -> Labelled:
     if isinstance(given, str | os.PathLike):
         name, table = recognition.read_file(source := Source(given))
     else:
-        name, table = recognition.read_frame(source := Source("the data frame"), given)
+        name, table = recognition.read_frame(source := Source(recognition.FRAME), given)
     source.report()
     if not len(table) and (skipped := [what for what in source.notes if "lacks" in what]):
         raise source.error(f"no row is left ({skipped[0]})", "Check the order of the columns and the names' spelling.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -22,6 +23,8 @@ _KINDS: dict[str, type[Record]] = {
     "TACRED": Tacred,
     "RESIDE": Reside,
 }
+FRAME = Path("the data frame")
+"""What messages call rows that are no file."""
 _PARSED_AT_ONCE = 2**20
 _UNKNOWN = "this is no known format of labelled sentences"
 _REMEDY = 'Give a table with the columns sentence, head, tail and relation, or JSON lines with "text", "h" and "t".'
@@ -51,7 +54,8 @@ def read_frame(source: Source, frame: Any) -> tuple[str, pa.Table]:
     """The same for a list of records or anything that Arrow takes as a table."""
     source.unit = "row"
     if isinstance(frame, list):
-        return _read_records(source, enumerate(frame, 1))
+        name, rows = frame_rows(source, frame)
+        return name, table_of(rows)
     try:
         table = pa.table(frame)
     except (TypeError, ValueError, pa.ArrowException) as error:
@@ -62,29 +66,41 @@ def read_frame(source: Source, frame: Any) -> tuple[str, pa.Table]:
     return "table", regular
 
 
+def frame_rows(source: Source, frame: list[Any]) -> tuple[str, Iterator[tuple[int, Row]]]:
+    """The format's name, and each row of a list of records after its place."""
+    source.unit = "row"
+    return _record_rows(source, enumerate(frame, 1))
+
+
 def _kind(record: Any) -> str | None:
     if not isinstance(record, dict):
         return None
     if isinstance(record.get("h"), list):
         return "FewRel"
-    if any(isinstance(record.get(key), dict) for key in ("h", "t", "head", "tail")):
-        return "OpenNRE"
+    for key in ("h", "t", "head", "tail"):
+        if isinstance(record.get(key), dict):
+            return "OpenNRE"
     marks = {"vertexSet": "DocRED", "subj_start": "TACRED", "sub": "RESIDE"}
     return next((name for key, name in marks.items() if key in record), None)
 
 
 def _read_records(source: Source, given: records.Records) -> tuple[str, pa.Table]:
+    name, rows = _record_rows(source, given)
+    return name, table_of(rows)
+
+
+def _record_rows(source: Source, given: records.Records) -> tuple[str, Iterator[tuple[int, Row]]]:
     first = list(islice(given, 1))
     if not first:
-        return "empty", PLACED.empty_table()
+        return "empty", iter(())
     (at, record), given = first[0], chain(first, given)
     if kind := _kind(record):
         source.streamed = kind == "RESIDE"  # its parses make gigabytes, of which little is kept
-        return kind, table_of(_rows(source, given, kind))
+        return kind, _rows(source, given, kind)
     if isinstance(record, dict) and fewrel.is_by_relation(record):
-        return "FewRel", table_of(_rows(source, fewrel.by_sentence(source, given), "FewRel"))
+        return "FewRel", _rows(source, fewrel.by_sentence(source, given), "FewRel")
     if isinstance(record, dict) and flat.COLUMNS.fits(record):
-        return "table", table_of(flat.flat_rows(source, columns.record_rows(source, given, flat.COLUMNS)))
+        return "table", flat.flat_rows(source, columns.record_rows(source, given, flat.COLUMNS))
     keys = f": its fields are {', '.join(map(repr, islice(record, 8)))}" if isinstance(record, dict) and record else ""
     raise source.error(_UNKNOWN + keys, _REMEDY, at)
 
@@ -114,4 +130,5 @@ def _rows(source: Source, given: records.Records, kind: str) -> Iterator[tuple[i
             raise source.error(f"not valid as {kind} ({field}: {message})", "Mend or remove it.", at) from None
         except ValueError as error:
             raise source.error(str(error), "Mend or remove this record.", at) from None
-        yield from ((at, row) for row in rows)
+        for row in rows:
+            yield at, row

@@ -34,22 +34,46 @@ def forward(
     for block in range(len(word_weight)):  # a block of filters at a time, so that the table stays in the cache
         weight, places = word_weight[block], place_table[block]
         for word in prange(len(word_vectors)):
-            _project(word_vectors, word, weight, table)
+            _project(word_vectors, word, weight, table, word)
         for sentence in prange(len(anchors)):
             _pool(table, places, words, offsets, anchors, sentence, block * LANES, best, winners)
 
 
+@njit(cache=True, nogil=True)
+def forward_few(
+    all_vectors: Array,  # [words of the vocabulary, word size]
+    word_weight: Array,
+    place_table: Array,
+    words: Array,
+    offsets: Array,
+    anchors: Array,
+    segments: int,
+    filters: int,
+) -> Array:
+    """[S, G * F], F not padded. For so few tokens that neither threads nor finding the distinct words would pay."""
+    table, tokens = aligned(len(words) * _ROW), np.arange(len(words))
+    best = np.empty((len(anchors), segments, len(word_weight) * LANES), np.float32)
+    winners = np.empty_like(best)
+    for block in range(len(word_weight)):
+        weight, places = word_weight[block], place_table[block]
+        for token in range(len(words)):
+            _project(all_vectors, words[token], weight, table, token)
+        for sentence in range(len(anchors)):
+            _pool(table, places, tokens, offsets, anchors, sentence, block * LANES, best, winners)
+    return best[:, :, :filters].copy().reshape(len(anchors), segments * filters)
+
+
 @njit(cache=True)
-def _project(word_vectors: Array, word: int, weight: Array, table: Array) -> None:
+def _project(word_vectors: Array, word: int, weight: Array, table: Array, row: int) -> None:
     left = centre = right = splat(0)
     for column in range(word_vectors.shape[1]):
         value = splat(word_vectors[word, column])
         left = left + value * load(weight, column * _ROW)
         centre = centre + value * load(weight, column * _ROW + LANES)
         right = right + value * load(weight, column * _ROW + 2 * LANES)
-    store(table, word * _ROW, left)
-    store(table, word * _ROW + LANES, centre)
-    store(table, word * _ROW + 2 * LANES, right)
+    store(table, row * _ROW, left)
+    store(table, row * _ROW + LANES, centre)
+    store(table, row * _ROW + 2 * LANES, right)
 
 
 @njit(cache=True)

@@ -12,10 +12,15 @@ Fuse = Callable[[Tensor, Tensor | None], Tensor]
 """Adds side inputs to text logits [N, ..., R], given each row's bag (None when the rows are the bags)."""
 
 
+def level_mean(logits: Tensor) -> Tensor:
+    """[N, K, R] to [N, R]."""
+    return logits.squeeze(1) if logits.shape[1] == 1 else logits.mean(1)
+
+
 class Aggregator(nn.Module, ABC):
     def sentence_logits(self, vectors: Tensor, batch: Batch) -> Tensor:
         """[S, R]: each sentence as a bag of its own."""
-        return self.level_logits(vectors, batch).mean(1)
+        return level_mean(self.level_logits(vectors, batch))
 
     @abstractmethod
     def level_logits(self, vectors: Tensor, batch: Batch) -> Tensor:

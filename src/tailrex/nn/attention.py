@@ -11,7 +11,7 @@ from torch.nn import functional
 from tailrex.data import ragged
 from tailrex.kernels.mixing import own_probabilities
 from tailrex.kernels.threads import share_threads
-from tailrex.nn.aggregators import Aggregator, Fuse
+from tailrex.nn.aggregators import Aggregator, Fuse, level_mean
 from tailrex.nn.batch import Batch
 from tailrex.nn.dropout import Dropout
 from tailrex.nn.linear import linear
@@ -51,7 +51,7 @@ class Attention(Aggregator):
     def probabilities(self, vectors: Tensor, text: Tensor, batch: Batch, fuse: Fuse) -> Tensor:
         logits = fuse(text, batch.bag)
         if self.even_levels and len(vectors) == len(batch):
-            return logits.mean(1).softmax(1)
+            return level_mean(logits).softmax(1)
         weights = self.weights(vectors, batch, None)
         if logits.device.type != "cpu" or logits.requires_grad:
             return plain_probabilities(weights, logits, batch)
@@ -64,10 +64,13 @@ class Attention(Aggregator):
         return batch.sum((self.weights(vectors, batch, None) * text).sum(1))
 
     def level_logits(self, vectors: Tensor, batch: Batch) -> Tensor:
-        by_level = self.classifier.weight.view(-1, self.levels, vectors.shape[1]).transpose(0, 1).flatten(0, 1)
-        logits = linear(vectors, by_level).view(len(vectors), self.levels, -1) * self.levels + self.classifier.bias
-        extra = self.extra_logits(vectors[:, None], batch, batch.bag)
-        return logits + extra[:, None] if isinstance(extra, Tensor) else logits
+        classifier, levels = self.classifier, self.levels
+        if levels == 1:
+            logits = linear(vectors, classifier.weight, classifier.bias).unsqueeze(1)
+        else:
+            by_level = classifier.weight.view(-1, levels, vectors.shape[1]).transpose(0, 1).flatten(0, 1)
+            logits = linear(vectors, by_level).view(len(vectors), levels, -1) * levels + classifier.bias
+        return logits
 
 
 def plain_probabilities(weights: Tensor, logits: Tensor, batch: Batch) -> Tensor:
@@ -99,7 +102,10 @@ class SelectiveAttention(Attention):
 
     def weights(self, vectors: Tensor, batch: Batch, gold: Tensor | None) -> Tensor:
         if gold is None:
-            return batch.softmax(linear(vectors, self.classifier.weight * self.diagonal))[:, None]
+            queries = self.classifier.weight
+            if len(vectors) < len(queries):  # the diagonal goes with whichever has fewer rows
+                return batch.softmax(linear(vectors * self.diagonal, queries))[:, None]
+            return batch.softmax(linear(vectors, queries * self.diagonal))[:, None]
         own = batch.spread(self.classifier.weight.index_select(0, gold) * self.diagonal)
         return batch.softmax((own * vectors).sum(1))[:, None, None]
 
@@ -140,6 +146,9 @@ class TypedAttention(Attention):
         codes = self._codes(batch)
         codes = codes if bag is None else codes.index_select(0, bag)
         return (codes * self.basis(vectors)).sum(2)
+
+    def level_logits(self, vectors: Tensor, batch: Batch) -> Tensor:
+        return super().level_logits(vectors, batch) + self.extra_logits(vectors[:, None], batch, batch.bag)[:, None]
 
     def _codes(self, batch: Batch) -> Tensor:
         """[B, R, type size]."""

@@ -21,6 +21,7 @@ from tailrex.nn.devices import has_bfloat16
 from tailrex.nn.tokens import TokenEmbedding, segment_max
 
 Tables = tuple[Array, Array]
+_FEW_TOKENS = 256
 
 
 class Resident(NamedTuple):
@@ -46,7 +47,7 @@ class Convolution(nn.Module):
         super().__init__()
         self.tokens, self.segments, self.size = tokens, segments, filters * segments
         self.window = nn.Linear(WINDOW * tokens.size, filters)
-        self._frozen: Tables | None = None
+        self._frozen: tuple[Array, Array, Array] | None = None
 
     def train(self, mode: bool = True) -> "Convolution":
         self._frozen = None
@@ -61,13 +62,24 @@ class Convolution(nn.Module):
             return self(Resident.of(sentences.words, sentences.offsets, sentences.anchors, device))
         if device.type != "cpu":
             return self.plain(sentences)
+        training = self.training or torch.is_grad_enabled()
+        if not training and len(sentences.words) <= _FEW_TOKENS:
+            tokens = sentences.words, sentences.offsets, sentences.anchors
+            filters = self.size // self.segments
+            return torch.from_numpy(piecewise.forward_few(*self._frozen_tables(), *tokens, self.segments, filters))
         distinct, words = renumber(sentences.words, self.tokens.words.num_embeddings)
         vectors, sentences = self.tokens.words(torch.from_numpy(distinct)), replace(sentences, words=words)
-        parameters = self.tokens.places, self.window.weight, self.window.bias
-        if self.training or torch.is_grad_enabled():
+        if training:
+            parameters = self.tokens.places, self.window.weight, self.window.bias
             return _Fused.apply(vectors, *parameters, sentences, self.segments)
-        self._frozen = self._frozen or _tables(*parameters)
-        return _pool(vectors, self._frozen, sentences, self.segments, self.window.out_features)[0]
+        return _pool(vectors, self._frozen_tables()[1:], sentences, self.segments, self.window.out_features)[0]
+
+    def _frozen_tables(self) -> tuple[Array, Array, Array]:
+        """Every word's vector, and `_tables`. They hold until the mode is next set."""
+        if (frozen := self._frozen) is None:
+            tables = _tables(self.tokens.places, self.window.weight, self.window.bias)
+            frozen = self._frozen = self.tokens.words.weight.detach().numpy(), *tables
+        return frozen
 
     def _in_triton(self, sentences: Resident, half: bool) -> Tensor:
         from tailrex.kernels.gpu.piecewise import Pooling

@@ -8,7 +8,12 @@ from tailrex.nn.batch import Batch
 
 
 class ScoringBatch(Batch):
+    def spread(self, values: Tensor) -> Tensor:
+        return values if len(self.instances) == len(self.pairs) else super().spread(values)
+
     def max(self, values: Tensor) -> Tensor:
+        if len(self.instances) == len(self.pairs):
+            return values.clone()
         if not _suits_kernels(values):
             return super().max(values)
         return torch.from_numpy(bagwise.maxima(values.contiguous().numpy(), self.offsets))

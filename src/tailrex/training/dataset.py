@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
-import pyarrow as pa
 import torch
 
 from tailrex.data import ragged
 from tailrex.data.bags import Bags
 from tailrex.data.ragged import Array
-from tailrex.data.tables import bytes_of, joined
 from tailrex.embeddings.knowledge import Knowledge
+from tailrex.kernels.batches import choose_types, of_instances, of_pairs
 from tailrex.kernels.windows import pack
 from tailrex.nn.batch import Batch, Rows, Sentences
 from tailrex.nn.scoring_batch import ScoringBatch
@@ -20,7 +19,7 @@ from tailrex.systems.settings import Preset
 from tailrex.training.lexicon import tokenised
 from tailrex.training.wording import states_nothing
 
-_WORDED_AT_ONCE = 2**17
+_NO_TYPES = np.zeros(0, np.int64), np.zeros(1, np.int64)
 _SCORED_ON_CPU, _SCORED_ELSEWHERE = 2**19, 2**24
 """Sentences times relations in a batch. A CPU is quickest within its cache, and a GPU with few launches."""
 
@@ -29,43 +28,47 @@ class Dataset:
     def __init__(self, bags: Bags, knowledge: Knowledge, preset: Preset, device: torch.device) -> None:
         self.bags, self.preset, self.device = bags.compact(), preset, device
         self.knowledge, self.relations = knowledge, knowledge.relations
-        self.words, self.roles, self.starts, self.marks = tokenised(
-            knowledge.vocabulary, *bytes_of(self.bags.texts), self.bags.sentence, np.ascontiguousarray(self.bags.spans)
-        )
-        lengths = np.diff(self.starts)[self.bags.sentence]
-        self.lengths = np.minimum(lengths, preset.max_length)
-        self.cropped = int(np.count_nonzero(lengths > preset.max_length))
-
-        self.entities = knowledge.number_pairs(bags.pairs)
-        self.types = _types(bags.pairs, self.entities, knowledge)
-        type_hashes = np.add.reduceat((self.types.ids + 1) ** 3, self.types.offsets[:-1]) if len(bags) else np.zeros(0)
-        self._pair_types = type_hashes[::2] * 1_000_003 + type_hashes[1::2]
-        self._paths = np.zeros(len(lengths), np.int64)
+        bags = self.bags
+        read = tokenised(knowledge.vocabulary, *bags.text_bytes(), bags.sentence, np.ascontiguousarray(bags.spans))
+        self.words, self.roles, self.starts, self.marks = read
+        self.entities = knowledge.number_ends(*bags.id_bytes())
+        given = _NO_TYPES if (names := bags.given_types()) is None else knowledge.type_numbers(names)
+        known = knowledge.entity_types
+        types, offsets, self._type_hashes = choose_types(given[0], given[1], known[0], known[1], self.entities)
+        self.types = Rows(types, offsets)
+        """For each pair's head and tail: the types that its rows give, else those that the model knows, else type 0."""
+        self._paths = None
         if bags.syntax is not None:
-            self._paths[:] = [zlib.crc32((path or "").encode()) for path in bags.syntax.to_pylist()]
+            self._paths = np.array([zlib.crc32((path or "").encode()) for path in bags.syntax.to_pylist()], np.int64)
 
     def __len__(self) -> int:
         return len(self.bags)
 
-    def batch(self, pairs: Array, instances: Array, offsets: Array) -> Batch:
-        sentence, preset = self.bags.sentence[instances], self.preset
-        packed = pack(self.words, self.starts, sentence, self.marks[instances], preset.max_length, preset.mask_names)
-        context = np.stack([np.repeat(self._pair_types[pairs], np.diff(offsets)), self._paths[instances]], axis=1)
-        types = self.types.select((2 * pairs[:, None] + np.arange(2)).ravel())
-        first, end = self.marks[instances].reshape(-1, 2).T
-        mentioned, name_offsets = ragged.ranges(np.repeat(self.starts[sentence], 2) + first, end - first)
-        names = Rows(self.words[mentioned], name_offsets)
-        sentences = Sentences(*packed, context)
-        kind = Batch if torch.is_grad_enabled() else ScoringBatch
-        return kind(sentences, offsets, self.bags, pairs, instances, self.entities[pairs], types, names, self.device)
+    @cached_property
+    def lengths(self) -> Array:
+        """[N]: the tokens of each instance that a batch keeps."""
+        return np.minimum(np.diff(self.starts)[self.bags.sentence], self.preset.max_length)
+
+    @property
+    def cropped(self) -> int:
+        """How many instances lose tokens."""
+        if len(self.words) <= self.preset.max_length:
+            return 0
+        return int(np.count_nonzero(np.diff(self.starts)[self.bags.sentence] > self.preset.max_length))
+
+    def batch(self, pairs: Array, instances: Array, offsets: Array, kind: type[Batch] = Batch) -> Batch:
+        words, starts, preset = self.words, self.starts, self.preset
+        sentence, marks, *names = of_instances(instances, words, starts, self.bags.sentence, self.marks)
+        entities, *types, context = of_pairs(pairs, offsets, self.entities, *self.types, self._type_hashes)
+        if self._paths is not None:
+            context[:, 1] = self._paths[instances]
+        sentences = Sentences(*pack(words, starts, sentence, marks, preset.max_length, preset.mask_names), context)
+        return kind(sentences, offsets, self.bags, pairs, instances, entities, Rows(*types), Rows(*names), self.device)
 
     @cached_property
     def states_nothing(self) -> Array:
         """[N]: whether the wording of each instance rules it out as evidence."""
-        parts = np.array_split(np.arange(len(self.marks)), len(self.marks) // _WORDED_AT_ONCE + 1)
-        return np.concatenate(
-            [states_nothing(self.roles, self.starts, self.bags.sentence[p], self.marks[p]) for p in parts]
-        )
+        return states_nothing(self.roles, self.starts, self.bags.sentence, self.marks)
 
     def stating_shares(self) -> Array:
         """[P]: the share of each bag's sentences whose wording could state a fact."""
@@ -85,6 +88,9 @@ class Dataset:
 
         `with_reverses` takes pairs of the first half of a data set that goes both ways, and follows them with theirs.
         """
+        if pairs is None and len(self) == 1:
+            yield self.batch(np.arange(1), np.arange(len(self.marks)), self.bags.offsets, ScoringBatch)
+            return
         pairs = np.arange(len(self)) if pairs is None else pairs
         key = self.bags.sentence[self.bags.offsets[pairs]] if self.preset.transformer else self.bags.sizes[pairs]
         pairs = pairs[np.argsort(key, kind="stable")]
@@ -96,25 +102,15 @@ class Dataset:
         for part in ragged.cut(offsets, sentences, len(pairs)):
             if with_reverses:
                 both = np.append(pairs[part], pairs[part] + len(self) // 2)
-                yield self.batch(both, *ragged.select(self.bags.offsets, both))
+                yield self.batch(both, *ragged.select(self.bags.offsets, both), ScoringBatch)
             else:
-                yield self.part(pairs, instances, offsets, part)
+                yield self.part(pairs, instances, offsets, part, ScoringBatch)
 
-    def part(self, pairs: Array, instances: Array, offsets: Array, part: slice) -> Batch:
+    def part(self, pairs: Array, instances: Array, offsets: Array, part: slice, kind: type[Batch] = Batch) -> Batch:
         start, end = offsets[part.start], offsets[part.stop]
-        return self.batch(pairs[part], instances[start:end], offsets[part.start : part.stop + 1] - start)
+        return self.batch(pairs[part], instances[start:end], offsets[part.start : part.stop + 1] - start, kind)
 
 
 def _same(first: Bags, second: Bags) -> bool:
     arrays = (np.array_equal(getattr(first, name), getattr(second, name)) for name in ("offsets", "sentence", "spans"))
     return all(arrays) and first.pairs.equals(second.pairs)
-
-
-def _types(pairs: pa.Table, entities: Array, knowledge: Knowledge) -> Rows:
-    """For each pair's head and tail: the types that its rows give, else those that the model knows, else type 0."""
-    given, count = knowledge.type_numbers(joined(pairs["head_types"], pairs["tail_types"])), entities.size
-    known = Rows(*knowledge.entity_types).select(entities.T.ravel())
-    sizes = np.concatenate([np.diff(given[1]), np.diff(known.offsets), [1]])
-    own = np.arange(count).reshape(2, -1).T.ravel()
-    chosen = np.where(sizes[own] > 0, own, np.where(sizes[own + count] > 0, own + count, 2 * count))
-    return Rows(np.concatenate([given[0], known.ids, [0]]), ragged.offsets_of(sizes)).select(chosen)

@@ -6,6 +6,7 @@ commonest Chinese signs. In other languages only the model judges a sentence.
 
 import re
 from functools import cache, partial
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +19,7 @@ from tailrex.kernels.tokens import CAPITAL, DIGIT
 from tailrex.kernels.windows import EDGE, HEAD_MASK, TAIL_MASK, pack
 
 _MAX_LENGTH = 400
+_WORDED_AT_ONCE = 2**17
 _FEW_LETTERS = 400
 """Arrow compiles its patterns on every call, which takes longer than Python needs to search this many letters."""
 _ROLES = {
@@ -73,18 +75,23 @@ _SPELLING[[EDGE, HEAD_MASK, TAIL_MASK]] = list(b"|MM")
 
 def states_nothing(roles: Array, starts: Array, sentence: Array, marks: Array) -> Array:
     """[S]: whether each instance's mentions are only listed together, denied, asked about, or too loosely joined."""
+    if len(sentence) > _WORDED_AT_ONCE:
+        parts = np.array_split(np.arange(len(marks)), len(marks) // _WORDED_AT_ONCE + 1)
+        return np.concatenate([states_nothing(roles, starts, sentence[part], marks[part]) for part in parts])
     packed, offsets, _ = pack(roles, starts, sentence, marks, _MAX_LENGTH, True)
-    spelled = pa.LargeStringArray.from_buffers(len(sentence), pa.py_buffer(offsets), pa.py_buffer(_SPELLING[packed]))
-    if len(packed) <= _FEW_LETTERS:
-        return np.array([any(each.search(text) for each in _compiled()) for text in spelled.to_pylist()], bool)
+    letters = _SPELLING.take(packed)
+    if len(letters) <= _FEW_LETTERS:
+        search, text = _joined().search, letters.tobytes()
+        return np.array([search(text, *bounds) is not None for bounds in pairwise(offsets.tolist())], bool)
+    spelled = pa.LargeStringArray.from_buffers(len(sentence), pa.py_buffer(offsets), pa.py_buffer(letters))
     # One by one, each pattern fits a small automaton. Joined, they take ten times as long.
     found = in_parallel(partial(pc.match_substring_regex, spelled), _PATTERNS)
     return np.logical_or.reduce([np.asarray(each) for each in found])
 
 
 @cache
-def _compiled() -> list[re.Pattern[str]]:
-    return [re.compile(pattern) for pattern in _PATTERNS]
+def _joined() -> re.Pattern[bytes]:
+    return re.compile("|".join(_PATTERNS).encode())
 
 
 @cache

@@ -51,14 +51,27 @@ class Model:
 
     @property
     def device(self) -> torch.device:
-        return next(self.network.parameters()).device
+        return self._parameter.device
+
+    @cached_property
+    def _parameter(self) -> torch.Tensor:
+        return next(self.network.parameters())
 
     def predict(self, data: Any, top_k: int = TOP_K, *, precision: float | None = None) -> pa.Table:
         """Each pair's `top_k` best relations, or all for 0. Labels in `data` are ignored.
 
         With `precision`, only those whose scores reached that precision on the validation pairs.
         """
-        return pa.concat_tables(predictions(self.network, self.dataset(data), top_k, precision))
+        first, *others = predictions(self.network, self.dataset(data), top_k, precision)
+        return pa.concat_tables([first, *others]) if others else first
+
+    def infer(self, bag: Any) -> tuple[str, float]:
+        """The best relation of one pair, never NA, and its score. `bag` is one row, or `data` for that pair."""
+        is_row = isinstance(bag, dict) and any(isinstance(value, str | dict) for value in bag.values())  # not columns
+        if len(scores := self.scores([bag] if is_row else bag)) != 1:
+            raise InputError(f"these rows mark {len(scores)} pairs", "Give those of one pair, or call predict.")
+        best = int(scores.argmax())
+        return self.relations[best], scores.item(best)
 
     def scores(self, data: Any) -> Array:
         """[pairs, relations], with pairs in the order of their first rows."""
