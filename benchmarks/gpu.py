@@ -28,7 +28,7 @@ from tailrex.kernels.gpu import SWITCH
 from tailrex.nn.devices import find_device
 from tailrex.systems.settings import Preset
 from tailrex.training.captured import CapturedStepper
-from tailrex.training.loop import fit
+from tailrex.training.loop import Course, fit
 from tailrex.training.objectives import CrossEntropy
 from tailrex.training.steps import plan_epoch
 
@@ -114,7 +114,9 @@ def speed(bench: Bench, report: Report, model: Any, peer: bool) -> None:
         objective = CrossEntropy(data := own.dataset(training))
         count = int(sentences / np.minimum(data.bags.sizes[objective.pairs], own.preset.bag_sentences).mean())
         objective.pairs, objective.labels = np.resize(objective.pairs, count), np.resize(objective.labels, count)
-        history = fit(own.network, objective, data, np.random.default_rng(0), epochs=1 if device == "cpu" else 3)
+        history = fit(
+            Course(own.network, objective, data, np.random.default_rng(0), epochs=1 if device == "cpu" else 3)
+        )
         return min(epoch.seconds * sentences / epoch.sentences for epoch in history)
 
     for bags in bench.size((PRESET.batch_bags, PEER_BATCH), (PEER_BATCH,)):

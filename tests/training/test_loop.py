@@ -29,7 +29,7 @@ def test_training_stops_early_unless_told_and_keeps_the_best_epoch(epochs, expec
         states.append(network.encoder.window.weight.clone())
         return next(figures)
 
-    history = loop.fit(model.network, CrossEntropy(data), data, np.random.default_rng(0), validate, epochs)
+    history = loop.fit(loop.Course(model.network, CrossEntropy(data), data, np.random.default_rng(0), validate, epochs))
     assert len(history) == expected
     assert model.network.encoder.window.weight.equal(states[1]) and not states[1].equal(states[-1])
 

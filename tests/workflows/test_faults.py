@@ -100,7 +100,7 @@ def test_training_goes_on_after_ctrl_c(preset, on_torch, aligned, tmp_path, monk
         )
 
     whole = train("whole")
-    stop_at_call(monkeypatch, loop, "_train", 4, KeyboardInterrupt)
+    stop_at_call(monkeypatch, loop.Course, "train", 4, KeyboardInterrupt)
     with pytest.raises(KeyboardInterrupt):
         train("stopped")
     caplog.clear()
@@ -142,7 +142,7 @@ def test_a_mistake_leaves_no_folder(inputs, tmp_path):
 
 
 def test_a_mistake_keeps_work_to_resume_from(inputs, tmp_path, monkeypatch):
-    stop_at_call(monkeypatch, loop, "_train", 2, KeyboardInterrupt)
+    stop_at_call(monkeypatch, loop.Course, "train", 2, KeyboardInterrupt)
     with pytest.raises(KeyboardInterrupt):
         run_small(inputs, tmp_path / "out")
     kept = set((tmp_path / "out").rglob("member-*"))

@@ -127,6 +127,9 @@ class Batch:
         """[S, ...] to [B, ...]."""
         if values.is_cpu and values.dim() == 2 and values.dtype == torch.float32:
             return _Maxima.apply(values.contiguous(), self)
+        return self.plain_max(values)
+
+    def plain_max(self, values: Tensor) -> Tensor:
         index = self.bag.view(-1, *[1] * (values.dim() - 1)).expand_as(values)
         return values.new_zeros(len(self), *values.shape[1:]).scatter_reduce_(
             0, index, values, "amax", include_self=False

@@ -36,14 +36,15 @@ class _Fused(torch.autograd.Function):
         strides = np.array([channel.stride() for channel in channels])
         slots = *flat, *flat[:1] * (-len(flat) % _SLOTS)
         context.arrays = slots, strides, weight.detach().numpy(), scales.detach().numpy()
+        result = weight.new_empty(channels[0].shape)
         share_threads()
-        kernel.forward(*context.arrays, (result := weight.new_empty(channels[0].shape)).numpy())
+        kernel.forward(*context.arrays, result.numpy())  # type: ignore[call-arg]
         return result
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         _, strides, weight, scales = context.arrays
-        d_first, by_tile = kernel.backward(*context.arrays, gradient.contiguous().numpy())
+        d_first, by_tile = kernel.backward(*context.arrays, gradient.contiguous().numpy())  # type: ignore[call-arg]
         d_weight = by_tile.sum(axis=0)
         found = d_weight * scales[:, None], (d_weight * weight).sum(axis=1), d_first
         return *map(torch.from_numpy, found), *[None] * (len(strides) - 1)

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from tailrex.kernels.elementwise import drop
 from tailrex.kernels.threads import share_threads
+from tailrex.nn.randomness import generator
 
 
 class Dropout(nn.Dropout):
@@ -21,7 +22,8 @@ class Dropout(nn.Dropout):
             return input
         if not input.is_cpu:
             return nn.functional.dropout(input, dropped / 256)
-        bits = torch.empty(-(-input.numel() // 8), dtype=torch.int64).random_(-(2**63), None)
+        bits = torch.empty(-(-input.numel() // 8), dtype=torch.int64)
+        bits.random_(-(2**63), None, generator=generator())
         draws, scale = bits.view(torch.uint8)[: input.numel()], 256 / (256 - dropped)
         if input.dtype == torch.float32:
             return _Fused.apply(input, (draws.numpy(), dropped, scale))

@@ -16,6 +16,7 @@ from tailrex.data.ragged import Array
 from tailrex.data.tables import positions
 from tailrex.nn.batch import Batch, Rows
 from tailrex.nn.network import Network
+from tailrex.nn.randomness import generator
 from tailrex.training.dataset import Dataset
 
 _FAR = 1e4
@@ -158,7 +159,8 @@ class MultiLabel(PairObjective):
         self._has_reviews = len(reviewed) > 0
 
     def disguised(self, batch: Batch) -> Batch:
-        return replace(batch, entities=batch.entities * (torch.rand(len(batch), 2) >= _HIDDEN_ENTITIES).numpy())
+        shown = torch.rand(len(batch), 2, generator=generator()) >= _HIDDEN_ENTITIES
+        return replace(batch, entities=batch.entities * shown.numpy())
 
     def loss(self, network: Network, step: Step) -> Tensor:
         batch, (weights, only) = step.batch, step.by_example(self._weights_and_only)

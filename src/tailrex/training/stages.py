@@ -10,10 +10,11 @@ from tailrex.nn.committee import Committee
 from tailrex.nn.network import Network
 from tailrex.nn.readouts import SoftmaxReadout
 from tailrex.progress import log
+from tailrex.training.abreast import room_abreast
 from tailrex.training.adversarial import clean_facts
 from tailrex.training.dataset import Dataset
 from tailrex.training.latent import HardEm, Perceptron
-from tailrex.training.loop import Validate, fit
+from tailrex.training.loop import Course, Validate, fit
 from tailrex.training.objectives import CrossEntropy, MultiLabel, Objective, SoftLabel
 from tailrex.training.selector import Selector
 from tailrex.training.state import Epoch
@@ -29,26 +30,28 @@ def train_network(
 ) -> list[Epoch]:
     preset, rng = data.preset, np.random.default_rng(seed)
 
-    def run(
-        name: str, part: Network, objective: Objective, validate: Validate | None, epochs: int | None
-    ) -> list[Epoch]:
-        return fit(part, objective, data, rng, validate, epochs, checkpoints / name if checkpoints else None)
+    def kept(name: str) -> Path | None:
+        return checkpoints / name if checkpoints else None
 
     if isinstance(network, Committee):
         history, fold, size = [], network.dealt.of(data.entities), len(network.members)
-        for index, member in enumerate(network.members):
-            log.info("member %d of %d", index + 1, size)
+        members, streams, room = cast(list[Network], list(network.members)), rng.spawn(size), room_abreast(data)
+
+        def course(index: int) -> Course:
             # An unrelated pair stands in for those that the other members have, which keeps the scores calibrated.
-            weights = (fold == size) + size * (fold == index)
-            history += run(f"member-{index}", cast(Network, member), MultiLabel(data, weights), validate, epochs)
+            objective, checkpoint = MultiLabel(data, (fold == size) + size * (fold == index)), kept(f"member-{index}")
+            return Course(members[index], objective, data, streams[index], validate, epochs, checkpoint, index + 1)
+
+        for first in range(0, size, room):
+            history += fit(*map(course, range(size)[first : first + room]))
         network.eval()
         return history
     if preset.pretrain_epochs:
         log.info("pretraining the encoder")
         plain = SoftmaxReadout(SharedAttention(network.size, len(data.relations), preset.dropout))
         encoder_alone = Network(network.encoder, plain).to(data.device)
-        run("pretraining", encoder_alone, CrossEntropy(data), None, preset.pretrain_epochs)
-    return run("network", network, objective_for(network, data, rng), validate, epochs)
+        fit(Course(encoder_alone, CrossEntropy(data), data, rng, None, preset.pretrain_epochs, kept("pretraining")))
+    return fit(Course(network, objective_for(network, data, rng), data, rng, validate, epochs, kept("network")))
 
 
 def objective_for(network: Network, data: Dataset, rng: np.random.Generator) -> Objective:

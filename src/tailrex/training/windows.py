@@ -14,6 +14,7 @@ from tailrex.nn.batch import Batch, Feed
 from tailrex.nn.convolution import Resident
 from tailrex.nn.lists import Lists
 from tailrex.nn.network import Network
+from tailrex.training.abreast import kernels_may_overlap
 from tailrex.training.objectives import Step
 
 _SPARE = 1.5
@@ -34,7 +35,8 @@ class Stretch:
     def move_to(self, step: Step) -> bool:
         """Compute every feed that is known for the new steps. True if a tensor had to grow, and so moved."""
         self._step, self._moved = step, False
-        for key, found in zip(self._tables, in_parallel(self._computed, list(self._tables)), strict=True):
+        each = in_parallel if kernels_may_overlap() else map
+        for key, found in zip(self._tables, each(self._computed, list(self._tables)), strict=True):
             self._tables[key] = _each(self._filled, found, self._tables[key])
         return self._moved
 
@@ -82,6 +84,9 @@ class WindowBatch(Batch):
     def __init__(self, stretch: Stretch, bags: Tensor, sentences: Tensor, bag: Tensor) -> None:
         """`bags` and `sentences` are rows of the stretch."""
         vars(self).update(device=bag.device, bag=bag, _stretch=stretch, _bags=bags, _sentences=sentences)
+
+    def max(self, values: Tensor) -> Tensor:
+        return self.plain_max(values)
 
     def __len__(self) -> int:
         return len(self._bags)

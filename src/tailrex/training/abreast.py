@@ -1,0 +1,56 @@
+"""Run a committee's members side by side, each on its share of the cores.
+
+Much of a small network's step keeps only one core busy, so this is quicker than giving each member all of them in turn.
+"""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+from typing import TypeVar
+
+import numba
+import torch
+
+from tailrex.kernels.threads import share_threads
+from tailrex.training import team
+from tailrex.training.dataset import Dataset
+
+Result = TypeVar("Result")
+
+
+def kernels_may_overlap() -> bool:
+    """Where Numba finds neither OpenMP nor TBB, it ends the process if two threads start a parallel kernel."""
+    share_threads()
+    return numba.threading_layer() != "workqueue"
+
+
+def room_abreast(data: Dataset) -> int:
+    """How many networks may train at once. A transformer or a user's encoder draws from PyTorch's one generator."""
+    own_parts = not data.preset.transformer and data.preset.encoder != "custom"
+    possible = own_parts and data.device.type == "cpu" and team.size() == 1 and kernels_may_overlap()
+    return torch.get_num_threads() if possible else 1
+
+
+def abreast(jobs: Sequence[Callable[[Event], Result]]) -> list[Result]:
+    """The first job runs in this thread. Each should end soon after the event is set, as it is when one fails."""
+    failed, threads = Event(), torch.get_num_threads()
+    if len(jobs) == 1:
+        return [jobs[0](failed)]
+
+    def run(index: int) -> Result:
+        torch.get_num_threads()  # a thread's first call would undo the next line
+        torch.set_num_threads(len(range(index, threads, len(jobs))))
+        try:
+            return jobs[index](failed)
+        except BaseException:
+            failed.set()
+            raise
+
+    with ThreadPoolExecutor(len(jobs) - 1) as pool:
+        others = pool.map(run, range(1, len(jobs)))
+        try:
+            return [run(0), *others]
+        finally:
+            failed.set()
+            pool.shutdown()
+            torch.set_num_threads(threads)
