@@ -87,6 +87,11 @@ def bytes_of(texts: pa.Array) -> tuple[Array, Array]:
     return data, offsets
 
 
+def trailing_bytes(data: Array) -> Array:
+    """Where UTF-8 has a byte 10xxxxxx, which begins no character."""
+    return np.flatnonzero(data.view(np.int8) < -64)
+
+
 def encoded(texts: Iterable[str]) -> tuple[Array, Array]:
     """`bytes_of` for Python's strings."""
     parts = [text.encode() for text in texts]

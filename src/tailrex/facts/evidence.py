@@ -51,8 +51,9 @@ def as_evidence(scores: Scores, data: Dataset, batch: Batch, columns: Tensor | N
         sentence = sentence.gather(1, own := batch.spread(columns))
         pooled = None if pooled is None else pooled.gather(1, columns)
     if (priors := data.knowledge.arrays.get("evidence_priors")) is not None and priors[1].any():
-        table = batch.tensor(np.pad(priors, ((0, 0), (0, len(data.knowledge.added)))))
-        shifts, lowering, raising = table if own is None else table[:, own]
+        added = len(data.knowledge.added)
+        table = batch.tensor(np.pad(priors, ((0, 0), (0, added))) if added else priors)
+        shifts, lowering, raising = (table if own is None else table[:, own]).unbind()
         gaps = (np.abs(np.diff(batch.sentences.anchors)) - 1).clip(min=_NEAR).astype(np.float32)
         prior = shifts + batch.tensor(2 * np.log(_NEUTRAL / gaps))
         sentence = torch.minimum(prior * lowering, prior * raising).add_(sentence.logit()).sigmoid_()

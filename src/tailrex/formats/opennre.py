@@ -12,6 +12,7 @@ import pyarrow.json
 from pydantic import AliasChoices, Field
 
 from tailrex.data import ragged
+from tailrex.data.tables import bytes_of, trailing_bytes
 from tailrex.formats.rows import PLACED, Fields, Mention, Offset, Record, Row, find_names, token_span
 from tailrex.formats.source import Source
 
@@ -126,8 +127,10 @@ def _spans(pos: pa.ListArray, tokens: pa.ListArray | None) -> tuple[ragged.Array
     offsets = tokens.offsets.to_numpy()
     if not ((start >= 0) & (start < end) & (end <= np.diff(offsets))).all():
         return None
-    before, first = ragged.offsets_of(pc.utf8_length(tokens.values).to_numpy() + 1), offsets[:-1]
-    return before[first + start] - before[first], before[first + end] - before[first] - 1
+    data, bounds = bytes_of(tokens.values)
+    places = bounds[offsets[:-1] + np.stack([0 * start, start, end])]
+    places -= np.searchsorted(trailing_bytes(data), places)
+    return places[1] - places[0] + start, places[2] - places[0] + end - 1  # with a space after each token
 
 
 def _as_lists(types: pa.Array) -> pa.ListArray:

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from tailrex.data.parallel import in_parallel
 from tailrex.data.ragged import Array
+from tailrex.data.tables import trailing_bytes
 from tailrex.formats.source import Source
 
 SIDES = ("head", "tail")
@@ -127,8 +128,7 @@ class _Texts:
         _, offsets, self.data = texts.buffers()
         bounds = np.frombuffer(offsets, np.int64, len(texts) + 1, 8 * texts.offset)
         self.base = bounds[0]
-        data = np.frombuffer(self.data, np.int8)[self.base : bounds[-1]]
-        trailing = np.flatnonzero(data < -64)  # bytes 10xxxxxx, which begin no character
+        trailing = trailing_bytes(np.frombuffer(self.data, np.uint8)[self.base : bounds[-1]])
         starts = bounds - self.base - np.searchsorted(trailing, bounds - self.base)
         self.starts, self.lengths = starts[:-1], np.diff(starts)
         self.characters_before = trailing - np.arange(len(trailing))

@@ -1,4 +1,4 @@
-"""A batch whose reductions over bags run in kernels where no gradient is needed."""
+"""A batch whose reductions are skipped for bags of one sentence, and else run in kernels if no gradient is needed."""
 
 import torch
 from torch import Tensor
@@ -9,10 +9,13 @@ from tailrex.nn.batch import Batch
 
 class ScoringBatch(Batch):
     def spread(self, values: Tensor) -> Tensor:
-        return values if len(self.instances) == len(self.pairs) else super().spread(values)
+        return values if self._is_lone_sentences else super().spread(values)
+
+    def mean(self, values: Tensor) -> Tensor:
+        return values.clone() if self._is_lone_sentences else super().mean(values)
 
     def max(self, values: Tensor) -> Tensor:
-        if len(self.instances) == len(self.pairs):
+        if self._is_lone_sentences:
             return values.clone()
         if not _suits_kernels(values):
             return super().max(values)
@@ -24,6 +27,10 @@ class ScoringBatch(Batch):
         weights = torch.from_numpy(bagwise.below_maxima(values.contiguous().numpy(), self.offsets)).exp_()
         bagwise.normalise(weights.numpy(), self.offsets)
         return weights
+
+    @property
+    def _is_lone_sentences(self) -> bool:
+        return len(self.instances) == len(self.pairs)
 
 
 def _suits_kernels(values: Tensor) -> bool:
