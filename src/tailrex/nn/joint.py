@@ -125,8 +125,9 @@ class JointReadout(nn.Module):
         return Reading(masked, self.text_relations(dropped), text, written)
 
     def _pair(self, reading: Reading, found: list[Clues], batch: Batch) -> tuple[Tensor, list[Tensor]]:
-        known = torch.cat(batch.by_bag(self._sizes) + [vector for clues in found for vector in clues.vectors], dim=1)
-        hidden = (batch.max(self.from_text(reading.written)) + self.from_clues(self.input_dropout(known))).relu()
+        known = batch.by_bag(self._sizes) + [vector for clues in found for vector in clues.vectors]
+        from_clues = self.from_clues.of_parts([self.input_dropout(vector) for vector in known])
+        hidden = (batch.max(self.from_text(reading.written)) + from_clues).relu_()
         top = hidden + self.top(self.dropout(hidden)).relu_()
         own, features = self.relations(self.dropout(top)), [top]
         if self.shortcut is not None:

@@ -5,8 +5,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from tailrex.nn.devices import in_quick_products
+from tailrex.nn.half_linear import ROWS, HalfLinear
 
-_ROWS = 32
 _LARGE_IN_TRAINING, _LARGE_IN_SCORING = 2**24, 2**26
 """Multiplications from which a change of type or layout pays."""
 
@@ -20,19 +20,24 @@ def linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
             return functional.linear(rows, weight, bias)
         # Still float32, but on AMD's CPUs oneDNN is twice as quick as the default, MKL.
         return functional.linear(rows.to_mkldnn(), weight.contiguous(), bias).to_dense()
-    if work < _LARGE_IN_TRAINING or not in_quick_products():
-        return _padded(rows, weight, bias)
-    product = _padded(rows.bfloat16(), weight.bfloat16(), None).float()
-    return product if bias is None else product.add_(bias)
-
-
-def _padded(rows: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    """oneDNN compiles a routine for each new shape, which takes longer than the product."""
-    if rows.dim() != 2 or not (missing := -len(rows) % _ROWS):
+    if rows.dim() == 2 and _suits_half(rows, weight):
+        return HalfLinear.apply(weight, bias, rows)
+    if rows.dim() != 2 or not (missing := -len(rows) % ROWS):
         return functional.linear(rows, weight, bias)
     return functional.linear(functional.pad(rows, (0, 0, 0, missing)), weight, bias)[: len(rows)]
+
+
+def _suits_half(rows: Tensor, weight: Tensor) -> bool:
+    large = len(rows) * weight.numel() >= _LARGE_IN_TRAINING
+    return large and rows.is_cpu and torch.is_grad_enabled() and in_quick_products()
 
 
 class Linear(nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
         return linear(input, self.weight, self.bias)
+
+    def of_parts(self, parts: list[Tensor]) -> Tensor:
+        """Of the matrices side by side."""
+        if _suits_half(parts[0], self.weight):
+            return HalfLinear.apply(self.weight, self.bias, *parts)
+        return self(torch.cat(parts, dim=1))
