@@ -125,9 +125,11 @@ class Batch:
 
     def max(self, values: Tensor) -> Tensor:
         """[S, ...] to [B, ...]."""
-        if values.is_cpu and values.dim() == 2 and values.dtype == torch.float32:
+        if not suits_kernels(values):
+            return self.plain_max(values)
+        if values.requires_grad:
             return _Maxima.apply(values.contiguous(), self)
-        return self.plain_max(values)
+        return torch.from_numpy(bagwise.maxima(values.contiguous().numpy(), self.offsets))
 
     def plain_max(self, values: Tensor) -> Tensor:
         index = self.bag.view(-1, *[1] * (values.dim() - 1)).expand_as(values)
@@ -150,17 +152,20 @@ class Batch:
         return values.index_select(0, self.bag)
 
 
+def suits_kernels(values: Tensor) -> bool:
+    return values.is_cpu and values.dim() == 2 and values.dtype == torch.float32
+
+
 def _sizes(batch: Batch) -> list[Array]:
     return [(batch.offsets[1:] - batch.offsets[:-1]).astype(np.float32)[:, None]]
 
 
 class _Maxima(torch.autograd.Function):
-    """`Batch.max` in kernels."""
+    """`Batch.max` with a quicker backward pass."""
 
     @staticmethod
     def forward(context: Any, values: Tensor, batch: Batch) -> Tensor:
-        maxima = torch.from_numpy(bagwise.maxima(values.detach().numpy(), batch.offsets))
-        context.save_for_backward(values, batch.bag, maxima)
+        context.save_for_backward(values, batch.bag, maxima := batch.max(values.detach()))
         return maxima
 
     @staticmethod

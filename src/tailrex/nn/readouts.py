@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from tailrex.nn.aggregators import Aggregator
+from tailrex.nn.aggregators import Aggregator, level_mean
 from tailrex.nn.attention import Attention
 from tailrex.nn.batch import Batch, Scores
 from tailrex.nn.linear import Linear
@@ -23,7 +23,7 @@ class SoftmaxReadout(nn.Module):
 
     def forward(self, vectors: Tensor, batch: Batch, evidence: bool) -> Scores:
         text = self.aggregator.level_logits(vectors, batch)
-        sentence = text.mean(1).softmax(1)[:, 1:] if evidence else None
+        sentence = level_mean(text).softmax(1)[:, 1:] if evidence else None
         return Scores(self._probabilities(vectors, text, batch)[:, 1:], sentence)
 
     def _probabilities(self, vectors: Tensor, text: Tensor, batch: Batch) -> Tensor:

@@ -46,6 +46,16 @@ class RelationLayer(nn.Module):
             self.register_buffer(name, torch.tensor(values), persistent=False)
         self.vectors = nn.Parameter(0.02 * torch.randn(len(names) + len(common), size))
         self.bias = nn.Parameter(((facts_per_relation(knowledge) + 0.5) / len(knowledge.arrays["pairs"])).log())
+        self._frozen: Tensor | None = None
+
+    def train(self, mode: bool = True) -> "RelationLayer":
+        self._frozen = None
+        return super().train(mode)
 
     def forward(self, hidden: Tensor) -> Tensor:
-        return linear(hidden, Lists(self.ids, self.weights, self.bounds).sums(self.vectors), self.bias)
+        """In scoring, the rows hold until the mode is next set."""
+        changing = self.training or torch.is_grad_enabled()
+        if changing or (rows := self._frozen) is None or rows.device != hidden.device:
+            rows = Lists(self.ids, self.weights, self.bounds).sums(self.vectors)
+            self._frozen = None if changing else rows
+        return linear(hidden, rows, self.bias)

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from tailrex.kernels import bagwise
-from tailrex.nn.batch import Batch
+from tailrex.nn.batch import Batch, suits_kernels
 
 
 class ScoringBatch(Batch):
@@ -15,14 +15,10 @@ class ScoringBatch(Batch):
         return values.clone() if self._is_lone_sentences else super().mean(values)
 
     def max(self, values: Tensor) -> Tensor:
-        if self._is_lone_sentences:
-            return values.clone()
-        if not _suits_kernels(values):
-            return super().max(values)
-        return torch.from_numpy(bagwise.maxima(values.contiguous().numpy(), self.offsets))
+        return values.clone() if self._is_lone_sentences else super().max(values)
 
     def softmax(self, values: Tensor) -> Tensor:
-        if not _suits_kernels(values):
+        if values.requires_grad or not suits_kernels(values):
             return super().softmax(values)
         weights = torch.from_numpy(bagwise.below_maxima(values.contiguous().numpy(), self.offsets)).exp_()
         bagwise.normalise(weights.numpy(), self.offsets)
@@ -31,7 +27,3 @@ class ScoringBatch(Batch):
     @property
     def _is_lone_sentences(self) -> bool:
         return len(self.instances) == len(self.pairs)
-
-
-def _suits_kernels(values: Tensor) -> bool:
-    return values.is_cpu and not values.requires_grad and values.dim() == 2 and values.dtype == torch.float32
