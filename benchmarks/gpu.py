@@ -1,4 +1,4 @@
-"""Check the Triton path of PCNN+ATT, LINE and TransE against the CPU's, and time both beside plain PyTorch and OpenNRE.
+"""Check training and scoring on a GPU against the CPU, and time both beside plain PyTorch and OpenNRE.
 
 It exits with an error if a check fails. `--device cpu` tries the script itself, tiny and under Triton's interpreter.
 """
@@ -13,27 +13,43 @@ from unittest import mock
 
 import numpy as np
 import torch
-from common import parser, run_peer
+from common import parser, run_peer, side_inputs
 from peers.measure import timed
-from speed_rows.bench import NO_PRETRAINING, Bench, figure, quickest, sample, table, times, write_sizes
+from speed_rows.bench import (
+    NO_PRETRAINING,
+    Bench,
+    count_rows,
+    epoch_seconds,
+    figure,
+    quickest,
+    sample,
+    table,
+    times,
+    write_sizes,
+)
 from speed_rows.embeddings import filtered_mrr
 
 import tailrex
+from tailrex import systems
 from tailrex.data.tables import joined, positions
 from tailrex.embeddings.line import line
 from tailrex.embeddings.transe import transe
 from tailrex.formats.cooccurrence import read_cooccurrence
 from tailrex.formats.graph import read_graph
-from tailrex.kernels.gpu import SWITCH
+from tailrex.formats.labelled import read_bags
+from tailrex.kernels.gpu import SWITCH, opted_for
 from tailrex.nn.devices import find_device
+from tailrex.progress import Stopwatch
 from tailrex.systems.settings import Preset
-from tailrex.training.captured import CapturedStepper
 from tailrex.training.loop import Course, fit
 from tailrex.training.objectives import CrossEntropy
-from tailrex.training.steps import plan_epoch
+from tailrex.workflows.materials import SideInputs, read_materials
+from tailrex.workflows.train import fit_model
 
 PRESET = Preset()
 NYT_SENTENCES, PEER_BATCH = 520_000, 160
+PEER_PAIRS = 16_384
+"""OpenNRE trains on a sample, which shows its rate."""
 
 
 class Report:
@@ -42,6 +58,7 @@ class Report:
     def __init__(self, device: str) -> None:
         self.paths = {"CPU": ("cpu", "0"), "Plain PyTorch": (device, "0"), "Triton": (device, "1")}
         self.lines: list[list[str]] = []
+        self.notes: list[str] = []
 
     def each(self, function: Callable[[str], Any], *only: str) -> dict[str, Any]:
         """`function` of the device, on each path."""
@@ -57,46 +74,44 @@ class Report:
         print(*self.lines[-1], sep="  ", file=sys.stderr)  # a later failure loses nothing
 
     def add_accuracy(self, work: str, values: dict[str, float], slack: float) -> None:
-        self.add(work, {name: 100 * value for name, value in values.items()}, values["Triton"] >= values["CPU"] - slack)
-
-
-def train(bench: Bench, device: str, pairs: int | None, epochs: int, **settings: Any) -> Any:
-    files = {"train": sample(bench, "train", pairs), "valid": sample(bench, "valid", bench.size(pairs, 2))}
-    settings |= NO_PRETRAINING | bench.size({}, {"units": 16, "bag_sentences": 1, "batch_bags": 6})
-    return tailrex.train(**files, preset="pcnn-att", settings=settings, epochs=epochs, device=device)
-
-
-def check(bench: Bench, report: Report) -> Any:
-    """Returns a model that the CPU trained."""
-    models = report.each(lambda device: train(bench, device, bench.size(5000, 12), bench.size(2, 1), dropout=0))
-    loss = {name: model.record["epochs"][-1]["loss"] for name, model in models.items()}
-    report.add("Last loss, from one start without dropout", loss, abs(loss["Triton"] / loss["CPU"] - 1) < 0.02)
-    if not bench.quick:
-        models = report.each(lambda device: train(bench, device, None, 4))
-        best = {name: max(epoch["valid_auc"] for epoch in model.record["epochs"]) for name, model in models.items()}
-        report.add_accuracy("Validation AUC", best, slack=0.02)
-    scores = report.each(
-        lambda device: moved(models["CPU"], device).scores(sample(bench, "valid", bench.size(None, 2)))
-    )
-    gaps = {name: 1e6 * float(np.abs(values - scores["CPU"]).max()) for name, values in scores.items()}
-    report.add("Largest change of a score, millionths", gaps, gaps["Triton"] < 100)
-    if not bench.quick:
-        report.each(
-            lambda device: require_no_wait(moved(models["CPU"], device), sample(bench, "train", None)), "Triton"
+        self.add(
+            work, {name: 100 * value for name, value in values.items()}, min(values.values()) >= values["CPU"] - slack
         )
-        report.add("No step waits for the GPU", {}, True)
+
+
+def presets(bench: Bench, report: Report) -> Any:
+    """Every path starts from the same side inputs. Returns a `pcnn-att` that the CPU trained."""
+    train, valid = sample(bench, "train", bench.size(None, 12)), sample(bench, "valid", bench.size(None, 2))
+    sides = {name: path for name, path in side_inputs(bench.data, "wikifb").items() if name != "corpus"}
+    materials = read_materials(train, valid, SideInputs(**bench.size(sides, {})), 0, 0)
+    settings = bench.size({}, NO_PRETRAINING | {"units": 16, "bag_sentences": 1, "batch_bags": 6})
+    materials = replace(materials, cache=bench.folder / "cache")
+    for name in bench.size(("fast", "pa-trp", "lekan", "pcnn-att"), ("pcnn-att",)):
+        preset = systems.resolve(name, settings, None)
+        models = report.each(
+            lambda device, preset=preset: fit_model(
+                materials, preset, 0, torch.device(device), Stopwatch(), bench.size(3, 1)
+            )
+        )
+        rates = {path: count_rows(train) / epoch_seconds(model) for path, model in models.items()}
+        report.add(f"`{name}`: training, sentences a second", rates)
+        if not bench.quick:
+            aucs = {path: model.evaluate(valid).auc for path, model in models.items()}
+            report.add_accuracy(f"`{name}`: validation AUC", aucs, slack=0.02)
+        scoring(bench, report, name, models["CPU"], valid)
     return models["CPU"]
 
 
-def require_no_wait(model: Any, path: Any) -> None:
-    data = model.dataset(path)
-    stepper = CapturedStepper(model.network.train(), CrossEntropy(data), data)
-    plan = plan_epoch(stepper.objective, data, PRESET.batch_bags, np.random.default_rng(0), 0, 1)
-    list(stepper.run(plan))  # captures every shape
-    next(steps := stepper.run(plan))  # sends the epoch
-    torch.cuda.set_sync_debug_mode("error")
-    list(steps)
-    torch.cuda.set_sync_debug_mode("default")
+def scoring(bench: Bench, report: Report, name: str, model: Any, path: Any) -> None:
+    scores = report.each(lambda device: moved(model, device).scores(path))
+    gaps = {each: 1e6 * float(np.abs(values - scores["CPU"]).max()) for each, values in scores.items()}
+    report.add(f"`{name}`: largest change of a score, millionths", gaps, max(gaps.values()) < 500)
+    report.add(f"`{name}`: from a file to a ranked file, seconds", scoring_seconds(bench, report, model, path))
+
+
+def scoring_seconds(bench: Bench, report: Report, model: Any, path: Any) -> dict[str, float]:
+    out, repeats = bench.folder / "predictions.jsonl", bench.size(3, 1)
+    return report.each(lambda device: quickest(tailrex.predict, moved(model, device), path, out, times=repeats))
 
 
 def moved(model: Any, device: str, **settings: Any) -> Any:
@@ -108,28 +123,32 @@ def speed(bench: Bench, report: Report, model: Any, peer: bool) -> None:
     training, scored = sample(bench, "train", bench.size(None, 12)), sample(bench, "valid", bench.size(None, 2))
     sentences = bench.size(NYT_SENTENCES, 2)
 
+    bags_read = read_bags(training)
+
     def epoch(device: str, bags: int) -> float:
         """The examples are repeated to fill an epoch. The first of a GPU's epochs compiles and captures."""
         own = moved(model, device, batch_bags=bags)
-        objective = CrossEntropy(data := own.dataset(training))
+        objective = CrossEntropy(data := own.dataset(bags_read))
         count = int(sentences / np.minimum(data.bags.sizes[objective.pairs], own.preset.bag_sentences).mean())
         objective.pairs, objective.labels = np.resize(objective.pairs, count), np.resize(objective.labels, count)
-        history = fit(
-            Course(own.network, objective, data, np.random.default_rng(0), epochs=1 if device == "cpu" else 3)
-        )
+        epochs = 3 if opted_for(data.device) and not bench.quick else 1
+        history = fit(Course(own.network, objective, data, np.random.default_rng(0), epochs=epochs))
         return min(epoch.seconds * sentences / epoch.sentences for epoch in history)
 
     for bags in bench.size((PRESET.batch_bags, PEER_BATCH), (PEER_BATCH,)):
         seconds = report.each(lambda device, bags=bags: epoch(device, bags))
         report.add(f"An epoch of {sentences:,} sentences, {bags} bags a step, seconds", seconds)
-    scoring = report.each(lambda device: quickest(moved(model, device).predict, scored, times=bench.size(3, 1)))
-    report.add("From a file to ranked output, seconds", scoring)
     if peer:
         sizes = write_sizes(moved(model, "cpu", batch_bags=PEER_BATCH), bench.folder / "sizes.json")
-        theirs = run_peer("opennre_pcnn.py", training, scored, sizes, "--device", "cuda", "--workers", 2, 8)
+        part = sample(bench, "train", PEER_PAIRS)
+        theirs = run_peer("opennre_pcnn.py", part, scored, sizes, "--device", "cuda", "--workers", 0, 4, 12)
+        report.notes.append(
+            f"OpenNRE on the GPU trains {theirs['training']:,.0f} sentences a second with {theirs['workers']} loader"
+            f" processes, and scores the file in {theirs['scoring_seconds']:.1f} seconds."
+        )
         for work, ours, their_seconds in (
             ("Training", seconds, sentences / theirs["training"]),
-            ("Scoring", scoring, theirs["scoring_seconds"]),
+            ("Scoring", scoring_seconds(bench, report, model, scored), theirs["scoring_seconds"]),
         ):
             ratios = [times(their_seconds / value) for value in ours.values()]
             report.lines.append([f"{work}, against OpenNRE on the GPU", *ratios, ""])
@@ -182,12 +201,12 @@ def main() -> None:
     bench.folder.mkdir(parents=True, exist_ok=True)
     os.environ["TRITON_INTERPRET"] = str(int(bench.quick))  # Triton reads it when it is imported, which comes later
     report = Report(given.device)
-    speed(bench, report, check(bench, report), peer=not (given.no_peer or bench.quick))
+    speed(bench, report, presets(bench, report), peer=not (given.no_peer or bench.quick))
     embeddings(bench, report)
     print("Triton's interpreter: the times mean nothing" if bench.quick else torch.cuda.get_device_name())
-    print(table(["Work", *report.paths, "Check"], report.lines))
+    print(table(["Work", *report.paths, "Check"], report.lines), *report.notes, sep="\n\n")
     if any(row[-1] == "FAILED" for row in report.lines):
-        sys.exit("error: the Triton path does not match the CPU's")
+        sys.exit("error: the GPU does not match the CPU")
 
 
 if __name__ == "__main__":

@@ -31,7 +31,7 @@ def presets(bench: Bench) -> str:
     names = dict.fromkeys(["pcnn-att", *bench.size(tailrex.presets(), ["fast", "pa-trp", "lekan", "gru-att"])])
     chosen = {name: systems.resolve(name, NO_PRETRAINING, None) for name in names}
     rates = {}
-    for recurrent, pairs in ((False, bench.size(16_384, 300)), (True, bench.size(2048, 100))):
+    for recurrent, pairs in ((False, bench.size(32_768, 300)), (True, bench.size(2048, 100))):
         train, valid = sample(bench, "train", pairs), sample(bench, "valid", pairs // 3)
         sides = side_inputs(bench.data, "wikifb") | {"corpus": None, "relations": bench.wikifb / "rel2id.json"}
         materials = read_materials(train, None, SideInputs(**sides), 0, valid_share=0)

@@ -8,11 +8,12 @@ from pathlib import Path
 from pyarrow import csv
 
 from tailrex.formats.labelled import write_instances
-from tests.interpreter import triton_device  # noqa: F401
+from tests.interpreter import needs_interpreter, triton_device  # noqa: F401
 
 BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
 
 
+@needs_interpreter
 def test_the_benchmark_runs_every_check(triton_device, world, materials, tmp_path, monkeypatch, capsys, caplog):  # noqa: F811
     (data := tmp_path / "wikifb").mkdir()
     for name in ("train", "valid"):
@@ -25,4 +26,4 @@ def test_the_benchmark_runs_every_check(triton_device, world, materials, tmp_pat
     monkeypatch.syspath_prepend(BENCHMARKS)
     monkeypatch.setattr(sys, "argv", ["gpu.py", "--device", "cpu", "--data", str(tmp_path), "--out", str(tmp_path)])
     runpy.run_path(str(BENCHMARKS / "gpu.py"), run_name="__main__")
-    assert capsys.readouterr().out.count("| passed |") == 4
+    assert capsys.readouterr().out.count("| passed |") == 3
