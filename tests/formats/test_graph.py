@@ -85,6 +85,12 @@ def test_ambiguous_or_broken_graphs_name_the_cause(write, content, message):
         read_graph(write(content), None)
 
 
+def test_a_table_of_entities_is_not_taken_for_a_graph(write):
+    with pytest.raises(InputError, match="Give it as --entities"):
+        read_graph(write("ID,Name,Types\nQ1,Oslo,city\nQ2,Norway,country\n"), None)
+    assert len(read_graph(write("key,type,tool\nQ1,in,Q2\n"), None)[0]) == 2
+
+
 def test_rdf_labels_types_and_language(write, caplog):
     triples, entities = read_graph(write(TURTLE), None)
     assert rows(triples) == [tuple(f"http://example.org/{name}" for name in ("m", "in", "Upper_Bavaria"))]

@@ -64,6 +64,7 @@ def test_the_command_finds_a_graphs_pairs_in_a_corpus(model, world, cli, tmp_pat
     assert "--kg with --corpus" in cli(*arguments).error
     assert cli(*arguments, "--corpus", world.corpus).error is None
     assert "already has" in cli(*arguments, "--corpus", world.corpus).error
+    assert f"\n{BORN} (added)\n" in cli("similar", tmp_path / "model", "--tree").out
     found = tailrex.extract(tmp_path / "model", world.corpus).supported
     assert BORN in found["relation"].to_pylist()
 

@@ -118,8 +118,10 @@ def test_run_judges_a_precision_by_decisions_that_it_did_not_train_on(demo, worl
     assert 20 <= int(result.metrics["precision_cut"]["basis"].split()[3]) <= 40
 
 
-def test_predict_keeps_the_rows_that_reach_a_precision(demo, aligned):
-    rows = demo.result.model.predict(aligned / "test.jsonl", 0, precision=0.8)
+def test_predict_keeps_the_rows_that_reach_a_precision(demo, aligned, caplog):
+    with caplog.at_level("INFO", "tailrex"):
+        rows = demo.result.model.predict(aligned / "test.jsonl", 0, precision=0.8)
+    assert f"pairs: {len(demo.result.model.predict(aligned / 'test.jsonl', 0)) - len(rows)}\n" in caplog.text
     gold = read_bags(aligned / "test.jsonl").triples()
     assert len(rows) > 20 and is_among(rows, gold).mean() > 0.7
 

@@ -27,12 +27,10 @@ def command(
 
     loaded = load(model, "cpu")
     if tree or head is None or tail is None:
-        relations = loaded.knowledge.tree
-        typer.echo(
-            json.dumps(relations.paths[1:], ensure_ascii=False)
-            if as_json
-            else relations.outline(loaded.knowledge.support)
-        )
+        known = loaded.knowledge
+        paths = json.dumps([*known.tree.paths[1:], *([name] for name in known.added)], ensure_ascii=False)
+        outline = "\n".join([known.tree.outline(known.support), *(f"{name} (added)" for name in known.added)])
+        typer.echo(paths if as_json else outline)
         return
     found = {name: table.to_pylist() for name, table in similar(loaded, head, tail, top_k)._asdict().items()}
     if as_json:

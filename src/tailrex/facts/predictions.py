@@ -11,6 +11,7 @@ from tailrex.data.tables import PAIRS
 from tailrex.errors import InputError
 from tailrex.facts.precision import thresholds, validated
 from tailrex.facts.scoring import score_best
+from tailrex.progress import log
 from tailrex.training.dataset import Dataset
 
 PAIR_COLUMNS = PAIRS.names[:4]
@@ -32,6 +33,9 @@ def predictions(network: nn.Module, data: Dataset, top_k: int, precision: float 
     )
     kept = min(top_k or len(names), len(names))
     relations, scores, text_scores = score_best(network, data, kept)
+    if needed is not None:
+        message = "rows left out to reach a precision of %g on the validation pairs: %d"
+        log.info(message, precision, np.count_nonzero(scores < needed[relations]))
 
     def table_of(pairs: slice) -> pa.Table:
         best, own = relations[pairs].ravel(), scores[pairs].ravel()

@@ -93,6 +93,9 @@ def _read_triples(source: Source, language: str | None) -> tuple[pa.Table, list[
     else:
         columns = read_columns(source, TRIPLE_COLUMNS).select(TRIPLES.names).columns
         rows, named = pa.table([pc.replace_substring(each, NO_BREAK, " ") for each in columns], schema=TRIPLES), []
+        first = [cell for row in rows[:1].to_pylist() for cell in row.values()]
+        if source.assumed_order and len(set(ENTITY_COLUMNS.find(first).values())) == len(TRIPLES):
+            raise source.error("it has the header of a table of entities", "Give it as --entities, and facts as --kg.")
         if source.assumed_order and len(rows["relation"].unique()) > 4 * len(rows["tail"].unique()):
             cause = "it has no header, and its third column looks like the relation, where the second was expected"
             raise source.error(cause, "Add a first row that names the columns head, tail and relation in their order.")
