@@ -37,7 +37,7 @@ from tailrex.embeddings.transe import transe
 from tailrex.formats.cooccurrence import read_cooccurrence
 from tailrex.formats.graph import read_graph
 from tailrex.formats.labelled import read_bags
-from tailrex.kernels.gpu import SWITCH, opted_for
+from tailrex.kernels.gpu import SWITCH, uses_triton
 from tailrex.nn.devices import find_device
 from tailrex.progress import Stopwatch
 from tailrex.systems.settings import Preset
@@ -47,9 +47,11 @@ from tailrex.workflows.materials import SideInputs, read_materials
 from tailrex.workflows.train import fit_model
 
 PRESET = Preset()
+ON_GPU = "Plain PyTorch", "Triton"
 NYT_SENTENCES, PEER_BATCH = 520_000, 160
 PEER_PAIRS = 16_384
 """OpenNRE trains on a sample, which shows its rate."""
+TINY = NO_PRETRAINING | {"units": 16, "bag_sentences": 1, "batch_bags": 6}
 
 
 class Report:
@@ -70,8 +72,11 @@ class Report:
 
     def add(self, work: str, values: dict[str, float], passed: bool | None = None) -> None:
         cells = [figure(values[name]) if name in values else "" for name in self.paths]
-        self.lines.append([work, *cells, {None: "", True: "passed", False: "FAILED"}[passed]])
-        print(*self.lines[-1], sep="  ", file=sys.stderr)  # a later failure loses nothing
+        self.add_line([work, *cells, {None: "", True: "passed", False: "FAILED"}[passed]])
+
+    def add_line(self, cells: list[str]) -> None:
+        self.lines.append(cells)
+        print(*cells, sep="  ", file=sys.stderr)  # a later failure loses nothing
 
     def add_accuracy(self, work: str, values: dict[str, float], slack: float) -> None:
         self.add(
@@ -79,18 +84,18 @@ class Report:
         )
 
 
-def presets(bench: Bench, report: Report) -> Any:
-    """Every path starts from the same side inputs. Returns a `pcnn-att` that the CPU trained."""
+def presets(bench: Bench, report: Report) -> None:
+    """Every path starts from the same side inputs."""
     train, valid = sample(bench, "train", bench.size(None, 12)), sample(bench, "valid", bench.size(None, 2))
     sides = {name: path for name, path in side_inputs(bench.data, "wikifb").items() if name != "corpus"}
     materials = read_materials(train, valid, SideInputs(**bench.size(sides, {})), 0, 0)
-    settings = bench.size({}, NO_PRETRAINING | {"units": 16, "bag_sentences": 1, "batch_bags": 6})
+    settings = bench.size({}, TINY)
     materials = replace(materials, cache=bench.folder / "cache")
     for name in bench.size(("fast", "pa-trp", "lekan", "pcnn-att"), ("pcnn-att",)):
         preset = systems.resolve(name, settings, None)
         models = report.each(
             lambda device, preset=preset: fit_model(
-                materials, preset, 0, torch.device(device), Stopwatch(), bench.size(3, 1)
+                materials, preset, 0, torch.device(device), Stopwatch(), bench.size(2, 1)
             )
         )
         rates = {path: count_rows(train) / epoch_seconds(model) for path, model in models.items()}
@@ -99,7 +104,6 @@ def presets(bench: Bench, report: Report) -> Any:
             aucs = {path: model.evaluate(valid).auc for path, model in models.items()}
             report.add_accuracy(f"`{name}`: validation AUC", aucs, slack=0.02)
         scoring(bench, report, name, models["CPU"], valid)
-    return models["CPU"]
 
 
 def scoring(bench: Bench, report: Report, name: str, model: Any, path: Any) -> None:
@@ -119,11 +123,11 @@ def moved(model: Any, device: str, **settings: Any) -> Any:
     return replace(model, preset=preset, network=deepcopy(model.network).to(device))
 
 
-def speed(bench: Bench, report: Report, model: Any, peer: bool) -> None:
+def epochs(bench: Bench, report: Report, peer: bool) -> None:
     training, scored = sample(bench, "train", bench.size(None, 12)), sample(bench, "valid", bench.size(None, 2))
-    sentences = bench.size(NYT_SENTENCES, 2)
-
-    bags_read = read_bags(training)
+    sentences, bags_read = bench.size(NYT_SENTENCES, 2), read_bags(training)
+    given = {"settings": bench.size({}, TINY) | NO_PRETRAINING, "epochs": 1, "device": report.paths["Triton"][0]}
+    model = tailrex.train(bags_read, valid=scored, preset="pcnn-att", **given)
 
     def epoch(device: str, bags: int) -> float:
         """The examples are repeated to fill an epoch. The first of a GPU's epochs compiles and captures."""
@@ -131,12 +135,12 @@ def speed(bench: Bench, report: Report, model: Any, peer: bool) -> None:
         objective = CrossEntropy(data := own.dataset(bags_read))
         count = int(sentences / np.minimum(data.bags.sizes[objective.pairs], own.preset.bag_sentences).mean())
         objective.pairs, objective.labels = np.resize(objective.pairs, count), np.resize(objective.labels, count)
-        epochs = 3 if opted_for(data.device) and not bench.quick else 1
-        history = fit(Course(own.network, objective, data, np.random.default_rng(0), epochs=epochs))
+        count = 3 if uses_triton(data.device) and not bench.quick else 1
+        history = fit(Course(own.network, objective, data, np.random.default_rng(0), epochs=count))
         return min(epoch.seconds * sentences / epoch.sentences for epoch in history)
 
     for bags in bench.size((PRESET.batch_bags, PEER_BATCH), (PEER_BATCH,)):
-        seconds = report.each(lambda device, bags=bags: epoch(device, bags))
+        seconds = report.each(lambda device, bags=bags: epoch(device, bags), *ON_GPU)
         report.add(f"An epoch of {sentences:,} sentences, {bags} bags a step, seconds", seconds)
     if peer:
         sizes = write_sizes(moved(model, "cpu", batch_bags=PEER_BATCH), bench.folder / "sizes.json")
@@ -147,11 +151,11 @@ def speed(bench: Bench, report: Report, model: Any, peer: bool) -> None:
             f" processes, and scores the file in {theirs['scoring_seconds']:.1f} seconds."
         )
         for work, ours, their_seconds in (
-            ("Training", seconds, sentences / theirs["training"]),
-            ("Scoring", scoring_seconds(bench, report, model, scored), theirs["scoring_seconds"]),
+            (f"training at {PEER_BATCH} bags a step", seconds, sentences / theirs["training"]),
+            ("from a file to a ranked file", scoring_seconds(bench, report, model, scored), theirs["scoring_seconds"]),
         ):
-            ratios = [times(their_seconds / value) for value in ours.values()]
-            report.lines.append([f"{work}, against OpenNRE on the GPU", *ratios, ""])
+            ratios = [times(their_seconds / ours[path]) for path in ON_GPU]
+            report.add_line([f"`pcnn-att`: {work}, against OpenNRE", "", *ratios, ""])
 
 
 def embeddings(bench: Bench, report: Report) -> None:
@@ -201,8 +205,9 @@ def main() -> None:
     bench.folder.mkdir(parents=True, exist_ok=True)
     os.environ["TRITON_INTERPRET"] = str(int(bench.quick))  # Triton reads it when it is imported, which comes later
     report = Report(given.device)
-    speed(bench, report, presets(bench, report), peer=not (given.no_peer or bench.quick))
+    epochs(bench, report, peer=not (given.no_peer or bench.quick))
     embeddings(bench, report)
+    presets(bench, report)
     print("Triton's interpreter: the times mean nothing" if bench.quick else torch.cuda.get_device_name())
     print(table(["Work", *report.paths, "Check"], report.lines), *report.notes, sep="\n\n")
     if any(row[-1] == "FAILED" for row in report.lines):

@@ -30,7 +30,7 @@ def case(word_size, filters, segments, device):
     encoder = Convolution(TokenEmbedding(40, word_size, 5, 40), filters, segments)
     torch.nn.init.normal_(encoder.tokens.words.weight)
     sentences = Sentences(words, offsets_of(lengths + 2), np.array(anchors, np.int32), np.zeros((4, 2), np.int64))
-    return encoder.to(device), sentences
+    return encoder.to(device).eval(), sentences
 
 
 def with_gradients(values, encoder):
@@ -39,7 +39,7 @@ def with_gradients(values, encoder):
     return [values, *(gradient.to_dense() for gradient in gradients)]
 
 
-@pytest.mark.parametrize(("word_size", "filters", "segments"), [(57, 70, 3), (7, 3, 1)])
+@pytest.mark.parametrize(("word_size", "filters", "segments"), [(57, 130, 3), (7, 3, 1)])
 def test_values_and_gradients_equal_the_plain_path(word_size, filters, segments, triton_device, monkeypatch):
     monkeypatch.setattr("tailrex.kernels.gpu.piecewise._SHARES", 3)
     encoder, sentences = case(word_size, filters, segments, triton_device)

@@ -12,6 +12,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from tailrex import InputError, systems
+from tailrex.kernels import gpu
 from tailrex.training.captured import CapturedStepper, can_capture
 from tailrex.training.stages import objective_for
 from tailrex.training.steps import Stepper, plan_epoch
@@ -141,8 +142,19 @@ def test_shapes_are_few_and_little_is_padding():
 
 
 @pytest.mark.parametrize(("value", "cause"), [("1", "needs a CUDA device"), ("yes", "Set it to 1")])
-def test_the_opt_in_is_never_ignored(value, cause, fit, monkeypatch):
+def test_the_switch_is_never_ignored(value, cause, fit, monkeypatch):
     monkeypatch.setenv("TAILREX_TRITON", value)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     with pytest.raises(InputError, match=cause):
         fit("pcnn-att")
+
+
+@pytest.mark.parametrize(("capability", "cause"), [((7, 5), "Ampere"), ((9, 0), "no C compiler"), ((8, 0), None)])
+def test_a_gpu_takes_the_kernels_if_it_can_and_else_says_why(capability, cause, monkeypatch, caplog):
+    pytest.importorskip("triton")
+    driver = MagicMock(**{"active.get_current_target.side_effect": cause and RuntimeError(cause)})
+    monkeypatch.setattr("triton.runtime.driver", driver)
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: capability)
+    monkeypatch.setattr(gpu, "_runs_on", gpu._runs_on.__wrapped__)
+    assert gpu.uses_triton(torch.device("cuda")) == (cause is None) and not gpu.uses_triton(torch.device("cpu"))
+    assert (cause or "") in caplog.text

@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from functools import cache
 from itertools import chain, islice
 from typing import TypeVar
@@ -21,10 +21,15 @@ def in_parallel(function: Callable[[Item], Result], items: Iterable[Item]) -> It
     if len(first) < 2 or threads < 2:
         yield from map(function, chain(first, items))
         return
+    yield from ahead(_pool(threads), 2 * threads, function, chain(first, items))
+
+
+def ahead(pool: Executor, most: int, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """As `pool.map`, with at most `most` items ahead of its reader."""
     jobs: deque[Future[Result]] = deque()
-    for item in chain(first, items):
-        jobs.append(_pool(threads).submit(function, item))
-        if len(jobs) > 2 * threads:
+    for item in items:
+        jobs.append(pool.submit(function, item))
+        if len(jobs) > most:
             yield jobs.popleft().result()
     while jobs:
         yield jobs.popleft().result()

@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from tailrex.data.ragged import Array
 from tailrex.kernels import piecewise
-from tailrex.kernels.gpu import opted_for
+from tailrex.kernels.gpu import uses_triton
 from tailrex.kernels.piecewise import WINDOW
 from tailrex.kernels.simd import LANES, whole_blocks
 from tailrex.kernels.threads import share_threads
@@ -58,7 +58,7 @@ class Convolution(nn.Module):
         device = self.window.weight.device
         if isinstance(sentences, Resident):
             return self._in_triton(sentences, half=self.training and device.type == "cuda" and has_bfloat16(device))
-        if opted_for(device):
+        if uses_triton(device):
             return self(Resident.of(sentences.words, sentences.offsets, sentences.anchors, device))
         if device.type != "cpu":
             return self.plain(sentences)

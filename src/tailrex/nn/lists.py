@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from tailrex.data.ragged import Array
 from tailrex.kernels import lists as kernel
-from tailrex.kernels.gpu import opted_for
+from tailrex.kernels.gpu import uses_triton
 from tailrex.kernels.windows import renumber
 
 
@@ -33,7 +33,7 @@ class Lists(NamedTuple):
     def embedded(self, table: nn.Embedding) -> Tensor:
         """`sums`, with a sparse gradient if the table asks for one. Triton's optimiser needs none."""
         weight = table.weight
-        if not table.sparse or not torch.is_grad_enabled() or opted_for(weight.device):
+        if not table.sparse or not torch.is_grad_enabled() or uses_triton(weight.device):
             return self.sums(weight)
         if not weight.is_cpu:
             return self.plain_sums(weight, sparse=True)
@@ -42,7 +42,7 @@ class Lists(NamedTuple):
 
     def sums(self, table: Tensor) -> Tensor:
         """[N, K * width]."""
-        if not table.is_cpu and not opted_for(table.device):
+        if not table.is_cpu and not uses_triton(table.device):
             return self.plain_sums(table)
         return _Sums.apply(table, self).unflatten(0, self.bounds.shape[:2]).flatten(1)
 
@@ -69,7 +69,7 @@ class _Sums(torch.autograd.Function):
 
 def _exchange(table: Tensor, sums: Tensor, lists: Lists, backwards: bool) -> None:
     tensors = table, sums, lists.ids, lists.weights, lists.bounds.view(-1, 2)
-    if opted_for(table.device):
+    if uses_triton(table.device):
         from tailrex.kernels.gpu.lists import exchange
 
         exchange(*tensors, backwards)

@@ -1,9 +1,9 @@
-"""Run a committee's members side by side, each on its share of the cores.
+"""Threads of training that each take a share of the cores: a committee's members, and the host's work for a GPU.
 
-Much of a small network's step keeps only one core busy, so this is quicker than giving each member all of them in turn.
+Much of either keeps only one core busy, so side by side they are quicker than with all cores in turn.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 from typing import TypeVar
@@ -11,14 +11,18 @@ from typing import TypeVar
 import numba
 import torch
 
+from tailrex.data.parallel import ahead
 from tailrex.kernels.threads import share_threads
 from tailrex.training import team
 from tailrex.training.dataset import Dataset
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_MOST_AHEAD = 6
 
-def kernels_may_overlap() -> bool:
+
+def _kernels_may_overlap() -> bool:
     """Where Numba finds neither OpenMP nor TBB, it ends the process if two threads start a parallel kernel."""
     share_threads()
     return numba.threading_layer() != "workqueue"
@@ -27,7 +31,7 @@ def kernels_may_overlap() -> bool:
 def room_abreast(data: Dataset) -> int:
     """How many networks may train at once. A transformer or a user's encoder draws from PyTorch's one generator."""
     own_parts = not data.preset.transformer and data.preset.encoder != "custom"
-    possible = own_parts and data.device.type == "cpu" and team.size() == 1 and kernels_may_overlap()
+    possible = own_parts and data.device.type == "cpu" and team.size() == 1 and _kernels_may_overlap()
     return torch.get_num_threads() if possible else 1
 
 
@@ -38,8 +42,7 @@ def abreast(jobs: Sequence[Callable[[Event], Result]]) -> list[Result]:
         return [jobs[0](failed)]
 
     def run(index: int) -> Result:
-        torch.get_num_threads()  # a thread's first call would undo the next line
-        torch.set_num_threads(len(range(index, threads, len(jobs))))
+        _take_threads(len(range(index, threads, len(jobs))))
         try:
             return jobs[index](failed)
         except BaseException:
@@ -54,3 +57,23 @@ def abreast(jobs: Sequence[Callable[[Event], Result]]) -> list[Result]:
             failed.set()
             pool.shutdown()
             torch.set_num_threads(threads)
+
+
+def in_advance(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """As `map`, with the next few items under way on a core each."""
+    if not _kernels_may_overlap():
+        yield from map(function, items)
+        return
+    threads = torch.get_num_threads()
+    workers = min(max(threads - 1, 1), _MOST_AHEAD)
+    try:
+        with ThreadPoolExecutor(workers, initializer=_take_threads, initargs=(1,)) as pool:
+            yield from ahead(pool, workers, function, items)
+    finally:
+        torch.set_num_threads(threads)
+
+
+def _take_threads(count: int) -> None:
+    """For this thread, and for those that start later, until it is set back."""
+    torch.get_num_threads()  # a thread's first call would undo the next line
+    torch.set_num_threads(count)

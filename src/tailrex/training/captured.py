@@ -1,27 +1,28 @@
 """Steps of a few fixed shapes on data that stays on the GPU, each shape replayed from a CUDA graph."""
 
 import sys
-from collections.abc import Iterator
-from functools import cached_property
-from typing import Any
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from tailrex.data import ragged
-from tailrex.kernels.gpu import opted_for
+from tailrex.kernels.gpu import uses_triton
 from tailrex.kernels.windows import pack
 from tailrex.nn.convolution import Resident
 from tailrex.nn.network import Network
+from tailrex.training.abreast import in_advance
 from tailrex.training.dataset import Dataset
-from tailrex.training.objectives import Objective
+from tailrex.training.objectives import Objective, Step
 from tailrex.training.optimizers import TritonAdam
 from tailrex.training.steps import Plan, Planned, Stepper
-from tailrex.training.windows import Shape, Stretch, WindowStep, staged, window
+from tailrex.training.windows import Key, Shape, Stretch, WindowStep, staged, window
 
-_STRETCH = 2**21
-"""Bags times relations. The host prepares one stretch while the GPU trains on the one before."""
+_STRETCH = 2**19
+"""Bags times relations. The host prepares the next stretches while the GPU trains on one."""
 _FEWEST_RELATIONS = 128
 
 
@@ -29,7 +30,16 @@ def can_capture(objective: Objective, data: Dataset) -> bool:
     """Other parts choose their shapes by the contents of a batch."""
     preset = data.preset
     fixed = preset.encoder in ("pcnn", "cnn") and preset.aggregator != "dpen" and not preset.transformer
-    return opted_for(data.device) and fixed and objective.fed and preset.optimizer == "adamw"
+    return uses_triton(data.device) and fixed and objective.fed and preset.optimizer == "adamw"
+
+
+class _Prepared(NamedTuple):
+    steps: list[Planned]
+    whole: Step
+    feeds: dict[Key, Any]
+    shapes: Sequence[Shape]
+    numbers: Tensor
+    """Those of each step's window, end to end."""
 
 
 class CapturedStepper(Stepper):
@@ -49,21 +59,23 @@ class CapturedStepper(Stepper):
     def run(self, plan: Plan) -> Iterator[Tensor]:
         starts = np.array([step.part.start for step in plan.steps] + [plan.steps[-1].part.stop])
         bags = _STRETCH // max(len(self.data.relations), _FEWEST_RELATIONS)
-        for steps in ragged.cut(starts, bags, len(plan.steps)):
-            yield from self._run_stretch(plan, plan.steps[steps])
+        stretches = (plan.steps[steps] for steps in ragged.cut(starts, bags, len(plan.steps)))
+        for steps, whole, feeds, shapes, numbers in in_advance(partial(self._prepare, plan), stretches):
+            if self._stretch.move_to(whole, feeds):
+                self._graphs.clear()
+                vars(self).pop("_pool", None)  # it ends with its last graph
+            sent = numbers.to(self.data.device, non_blocking=True).split([2 * sum(shape) for shape in shapes])
+            for step, shape, given in zip(steps, shapes, sent, strict=True):
+                self._rate.fill_(step.rate)
+                yield self._replay(given, shape) if given.is_cuda else self._take(given, shape)
 
-    def _run_stretch(self, plan: Plan, steps: list[Planned]) -> Iterator[Tensor]:
-        first, device = steps[0].part.start, self.data.device
+    def _prepare(self, plan: Plan, steps: list[Planned]) -> _Prepared:
+        first = steps[0].part.start
         whole = self._step(plan, slice(first, steps[-1].part.stop), steps[0].progress)
-        if self._stretch.move_to(whole):
-            self._graphs.clear()
-            vars(self).pop("_pool", None)  # it ends with its last graph
         windows = (window(whole.batch.offsets, part.start - first, part.stop - first) for part, _, _ in steps)
         shapes, numbers = zip(*windows, strict=True)
-        sent = staged(np.concatenate(numbers), device).to(device, non_blocking=True)
-        for step, shape, given in zip(steps, shapes, sent.split([len(each) for each in numbers]), strict=True):
-            self._rate.fill_(step.rate)
-            yield self._replay(given, shape) if given.is_cuda else self._take(given, shape)
+        joined = staged(np.concatenate(numbers), self.data.device)
+        return _Prepared(steps, whole, self._stretch.compute(whole), shapes, joined)
 
     def _take(self, given: Tensor, shape: Shape) -> Tensor:
         """All that varies between steps of one shape must be read from tensors."""

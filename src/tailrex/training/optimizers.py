@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn, optim
 
 from tailrex.kernels import adam
-from tailrex.kernels.gpu import opted_for
+from tailrex.kernels.gpu import uses_triton
 from tailrex.kernels.threads import share_threads
 from tailrex.nn.spans import Spans
 from tailrex.systems.settings import Preset
@@ -36,7 +36,7 @@ class Group(NamedTuple):
 
 def optimizer_for(module: nn.Module, preset: Preset) -> Optimizer:
     device = next(module.parameters()).device
-    if preset.optimizer == "adamw" and opted_for(device):
+    if preset.optimizer == "adamw" and uses_triton(device):
         return TritonAdam(module, preset)
     if preset.optimizer == "adamw" and device.type == "cpu":
         return KernelAdam(module, preset)

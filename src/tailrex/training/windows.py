@@ -8,16 +8,17 @@ import torch
 from torch import Tensor
 
 from tailrex.data import ragged
-from tailrex.data.parallel import in_parallel
 from tailrex.data.ragged import Array
 from tailrex.nn.batch import Batch, Feed
 from tailrex.nn.convolution import Resident
 from tailrex.nn.lists import Lists
 from tailrex.nn.network import Network
-from tailrex.training.abreast import kernels_may_overlap
 from tailrex.training.objectives import Step
 
 _SPARE = 1.5
+
+Key = tuple[Callable[[Any], Any], bool]
+"""A feed, and whether it takes a step, not a batch."""
 
 
 class Shape(NamedTuple):
@@ -30,27 +31,30 @@ class Stretch:
 
     def __init__(self, device: torch.device) -> None:
         self.device = device
-        self._tables: dict[tuple[Callable[[Any], Any], bool], Any] = {}
+        self._tables: dict[Key, Any] = {}
 
-    def move_to(self, step: Step) -> bool:
-        """Compute every feed that is known for the new steps. True if a tensor had to grow, and so moved."""
+    def compute(self, step: Step) -> dict[Key, Any]:
+        """The feeds that are known so far. Any thread may call it."""
+        return {key: self._computed(key, step) for key in list(self._tables)}
+
+    def move_to(self, step: Step, computed: dict[Key, Any]) -> bool:
+        """True if a tensor had to grow, and so moved."""
         self._step, self._moved = step, False
-        each = in_parallel if kernels_may_overlap() else map
-        for key, found in zip(self._tables, each(self._computed, list(self._tables)), strict=True):
-            self._tables[key] = _each(self._filled, found, self._tables[key])
+        for key, tables in self._tables.items():
+            self._tables[key] = _each(self._filled, computed.get(key) or self._computed(key, step), tables)
         return self._moved
 
     def rows(self, feed: Callable[[Any], Any], rows: Tensor, of_step: bool = False) -> list[Any]:
         if (key := (feed, of_step)) not in self._tables:
-            self._tables[key] = _each(self._filled, self._computed(key))
+            self._tables[key] = _each(self._filled, self._computed(key, self._step))
         return [
             table._replace(bounds=table.bounds[rows]) if isinstance(table, Lists) else table.index_select(0, rows)
             for table in self._tables[key]
         ]
 
-    def _computed(self, key: tuple[Callable[[Any], Any], bool]) -> list[Any]:
+    def _computed(self, key: Key, step: Step) -> list[Any]:
         feed, of_step = key
-        return _each(lambda array: staged(array, self.device), feed(self._step if of_step else self._step.batch))
+        return _each(lambda array: staged(array, self.device), feed(step if of_step else step.batch))
 
     def _filled(self, values: Tensor, table: Tensor | None = None) -> Tensor:
         if table is None or len(table) < len(values):
@@ -121,14 +125,14 @@ def _instances(batch: Batch) -> list[Array]:
 def window(offsets: Array, first: int, end: int) -> tuple[Shape, Array]:
     """Of some bags of a stretch, end to end: each sentence's row and bag, each bag's row and whether it is real.
 
-    Added bags and sentences repeat the first, and the first added bag takes the added sentences.
+    Added bags and sentences repeat the first, and the added bags share the added sentences.
     """
     own, bags = offsets[first : end + 1], end - first
     shape = Shape(bucket(int(own[-1] - own[0])), bucket(bags + 1))
-    rows = np.full((2, shape.sentences), [[own[0]], [bags]]), np.full((2, shape.bags), [[first], [0]])
-    rows[0][:, : own[-1] - own[0]] = np.arange(own[0], own[-1]), ragged.owners(own)
-    rows[1][0, :bags], rows[1][1, :bags] = np.arange(first, end), 1
-    return shape, np.concatenate(rows, axis=None)
+    sentences = np.arange(own[0], own[-1]), np.full(added := shape.sentences - own[-1] + own[0], own[0])
+    owners = ragged.owners(own), bags + np.arange(added) % (shape.bags - bags)
+    rows = np.arange(first, end), np.full(shape.bags - bags, first), np.arange(shape.bags) < bags
+    return shape, np.concatenate([*sentences, *owners, *rows])
 
 
 def bucket(size: int) -> int:

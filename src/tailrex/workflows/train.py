@@ -16,7 +16,7 @@ from tailrex.evaluation.ranking import ranking_auc
 from tailrex.facts.finishing import finish
 from tailrex.facts.scoring import score_matrix
 from tailrex.formats.feedback import read_feedback
-from tailrex.kernels.gpu import opted_for
+from tailrex.kernels.gpu import uses_triton
 from tailrex.nn.devices import find_device
 from tailrex.nn.spans import Spans
 from tailrex.nn.tokens import TokenEmbedding
@@ -111,7 +111,7 @@ def fit_model(
     knowledge.transformer, checkpoints = described, None
     if work and not encoder:  # a user's code has no fingerprint
         start = described, {name: values.float().numpy() for name, values in weights.items()}
-        path = device.type, opted_for(device)  # each has an optimiser of its own
+        path = device.type, uses_triton(device)  # each has an optimiser of its own
         checkpoints = work / fingerprint(materials.fingerprint(), preset.model_dump(), start, seed, epochs, path)
     if word_vectors is not None:
         preset = systems.changed(preset, {"word_size": word_vectors.shape[1]})

@@ -19,11 +19,11 @@ from torch import Tensor
 from tailrex.kernels import piecewise
 
 _WINDOW = tl.constexpr(piecewise.WINDOW)
-_TOKENS, _FILTERS, _COLUMNS = tl.constexpr(32), tl.constexpr(64), tl.constexpr(64)
+_TOKENS, _FILTERS, _COLUMNS = tl.constexpr(32), tl.constexpr(128), tl.constexpr(64)
 """The sides of a tile."""
 _LAUNCH = {"num_stages": 1}
 """The loops are too short for a pipeline, whose buffers would leave room for few programs at a time."""
-_SHARES = 64
+_SHARES = 128
 """The weight's gradient is summed over this many shares of the sentences."""
 
 
