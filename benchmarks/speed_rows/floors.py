@@ -40,9 +40,9 @@ def _backward(_: None, gradient: Array, winners: Array, *rest: Array) -> Work:
     return 4 * live * _WINDOW * (PRESET.word_size + 2 * PRESET.place_size), _bytes(gradient, winners, *rest)
 
 
-def _edges(_: None, vectors: Array, contexts: Array, sources: Array, targets: Array, *rest: Any) -> Work:
-    operations = 6 * PRESET.word_size * (negative_sampling.NEGATIVES + 1) * len(sources)
-    return operations, _bytes(vectors, contexts, sources, targets)
+def _edges(_: None, vectors: Array, contexts: Array, edges: Array, *rest: Any) -> Work:
+    operations = 6 * PRESET.word_size * (negative_sampling.NEGATIVES + 1) * len(edges)
+    return operations, _bytes(vectors, contexts, edges)
 
 
 def _mixing(result: Array, weights: Array, logits: Array, _: Array) -> Work:

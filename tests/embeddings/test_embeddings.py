@@ -1,10 +1,11 @@
 from itertools import combinations, product
 
 import numpy as np
+import pytest
 
 from tailrex.checkpoints import cached
 from tailrex.data.tree import RelationTree
-from tailrex.embeddings.edges import draw, unit
+from tailrex.embeddings.edges import unit
 from tailrex.embeddings.line import line, threshold_for
 from tailrex.embeddings.prototypes import prototypes
 from tailrex.embeddings.transe import transe
@@ -23,9 +24,9 @@ def test_line_has_one_half_for_neighbours_and_one_for_shared_neighbours():
     assert second[21] @ second[22] > second[21] @ second[26] + 0.3
 
 
-def test_edges_are_drawn_by_weight():
-    counts = np.bincount(draw(np.array([1.0, 0, 3]), 400, np.random.default_rng(0)))
-    assert counts.tolist() == [100, 0, 300]
+def test_line_stays_finite_on_a_star():
+    pairs = np.column_stack([np.zeros(9000, int), np.arange(1, 9001)])
+    np.testing.assert_allclose(np.linalg.norm(line(pairs, np.ones(9000), 9001, 128, 100, 0), axis=1), 2**0.5, atol=1e-4)
 
 
 def test_the_threshold_follows_the_size_of_the_corpus():
@@ -39,6 +40,14 @@ def test_skip_gram_puts_words_of_one_topic_together():
     vectors = skip_gram(words.ravel(), np.arange(601) * 8, 20, 16, 10**6, seed=0)
     similar = unit(vectors) @ unit(vectors).T
     assert similar[:10, :10].min() > similar[:10, 10:].max()
+
+
+@pytest.mark.parametrize("words", [2, 1100, 9000, 30_000])
+def test_skip_gram_stays_bounded_when_one_word_fills_the_text(words):
+    rng = np.random.default_rng(0)
+    text = (rng.integers(words, size=40_000) * (rng.random(40_000) < 0.1)).astype(np.int32)
+    vectors = skip_gram(text, np.arange(2001) * 20, words, 50, 10**6, seed=0)
+    assert np.linalg.norm(vectors, axis=1).max() < 20
 
 
 def test_prototypes_are_centroids_of_known_offsets():

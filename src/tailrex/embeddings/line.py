@@ -1,14 +1,12 @@
 """Entity vectors from the co-occurrence graph: PA-TRP's Eq. 3 to 8, which are LINE (Tang et al. 2015)."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from tailrex.data.ragged import Array
 from tailrex.embeddings import batched
-from tailrex.embeddings.edges import draw, embed_edges, unit
+from tailrex.embeddings.edges import embed_edges, unit
 from tailrex.kernels.gpu import opted_device
-from tailrex.progress import track
+from tailrex.kernels.sampling import draw
 
 RATE = 0.025
 EDGES_PER_ENTITY = 50
@@ -39,14 +37,13 @@ def line(pairs: Array, counts: Array, entities: int, size: int, samples_per_edge
     nodes = np.argsort(-degree, kind="stable")[: np.count_nonzero(degree)]
     number = np.zeros(entities, np.int32)
     number[nodes] = np.arange(len(nodes))
-    sources, targets = number[directed[:, 0]], number[directed[:, 1]]
+    packed = np.ascontiguousarray(number[directed]).view(np.int64).ravel()  # both ends move as one
     samples = int(np.clip(samples_per_edge * len(pairs), *_SAMPLES))
     steps = max(_FEWEST_STEPS, samples // _CHUNK)
+    rates = np.linspace(RATE, 0, steps, endpoint=False)
 
-    def chunks() -> Iterator[tuple[Array, Array]]:
-        for _ in track(range(steps), "entity vectors"):
-            edges = draw(weights, samples // steps, rng)
-            yield sources[edges], targets[edges]
+    def sample(_: int, own_rng: np.random.Generator) -> Array:
+        return draw(packed, weights, samples // steps, own_rng).view(np.int32).reshape(-1, 2)
 
     vectors = np.zeros((entities, size), np.float32)
     for half, first_order in zip(np.split(vectors, 2, axis=1), (True, False), strict=True):
@@ -54,6 +51,6 @@ def line(pairs: Array, counts: Array, entities: int, size: int, samples_per_edge
             edges, own_seed = number[directed], int(rng.integers(2**32))
             found = batched.embed_edges(edges, weights, samples, size // 2, RATE, first_order, own_seed, device)
         else:
-            found = embed_edges(chunks(), steps, degree[nodes], size // 2, RATE, rng, shared=first_order)
+            found = embed_edges(sample, rates, degree[nodes], size // 2, rng, "entity vectors", shared=first_order)
         half[nodes] = unit(found)
     return vectors

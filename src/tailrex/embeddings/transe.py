@@ -6,6 +6,7 @@ from tailrex.data.ragged import Array
 from tailrex.embeddings import batched
 from tailrex.embeddings.edges import padded, unit
 from tailrex.kernels.gpu import opted_device
+from tailrex.kernels.sampling import shuffle
 from tailrex.kernels.transe import train_triples
 from tailrex.progress import track
 
@@ -29,11 +30,8 @@ def transe(triples: Array, entities: int, relations: int, size: int, epochs: int
 
 
 def _translate(tables: list[Array], triples: Array, epochs: int, rng: np.random.Generator) -> None:
-    entities = len(tables[0])
+    order = np.arange(len(triples), dtype=np.uint32)
     for epoch in track(range(epochs), "TransE"):
-        shuffled = triples.take(rng.permutation(len(triples)), axis=0)
-        corrupted = shuffled.copy()
-        corrupted[np.arange(len(triples)), 2 * rng.integers(2, size=len(triples))] = rng.integers(
-            entities, size=len(triples)
-        )
-        train_triples(tables[0], tables[1], shuffled, corrupted, MARGIN, RATE * (1 - epoch / epochs))
+        shuffle(order, rng)
+        rivals = rng.integers(2 * len(tables[0]), size=len(triples), dtype=np.uint32)
+        train_triples(tables[0], tables[1], triples.take(order, axis=0), rivals, MARGIN, RATE * (1 - epoch / epochs))

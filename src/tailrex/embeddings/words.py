@@ -1,20 +1,17 @@
 """Word vectors: skip-gram from the user's text, or rows of a GloVe or word2vec file."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
-from tailrex.data import ragged
 from tailrex.data.ragged import Array
 from tailrex.embeddings.edges import embed_edges
 from tailrex.embeddings.vocabulary import RESERVED, Vocabulary
-from tailrex.kernels.negative_sampling import window_edges
-from tailrex.progress import track
+from tailrex.kernels.sampling import subsample, window_edges
 
 WINDOW = 5
 SUBSAMPLING = 1e-4
-RATE = 0.05
-_CHUNK = 2**19
+RATE, LAST_RATE = 0.05, 0.01
+"""A network learns better from vectors whose rate did not fall to zero."""
+_CHUNK = 2**18
 _FEWEST_STEPS = 20
 
 
@@ -30,17 +27,14 @@ def skip_gram(words: Array, starts: Array, vocabulary_size: int, size: int, budg
     kept_share = (np.sqrt(ratio) + ratio).astype(np.float32)
     passes = int(np.clip(round(budget / max(len(words), 1)), 1, 20))
     chunks_per_pass = max(-(-len(words) // _CHUNK), -(-_FEWEST_STEPS // passes))
+    orders = (rng.permutation(len(starts) - 1).astype(np.int32) for _ in range(passes))
+    chunks = [texts for order in orders for texts in np.array_split(order, chunks_per_pass)]
 
-    def chunks() -> Iterator[tuple[Array, Array]]:
-        for _ in range(passes):
-            for texts in np.array_split(rng.permutation(len(starts) - 1), chunks_per_pass):
-                tokens, offsets = ragged.select(starts, texts)
-                chunk = words[tokens]
-                kept = rng.random(len(chunk), np.float32) < kept_share[chunk]
-                yield window_edges(chunk[kept], rng.integers(1, WINDOW + 1, kept.sum()), ragged.owners(offsets)[kept])
+    def sample(step: int, own_rng: np.random.Generator) -> Array:
+        kept, offsets = subsample(words, starts, chunks[step], kept_share, own_rng)
+        return window_edges(kept, offsets, own_rng.integers(1, WINDOW + 1, len(kept)))
 
-    steps = passes * chunks_per_pass
-    return embed_edges(track(chunks(), "word vectors", steps), steps, frequency + 1, size, RATE, rng)
+    return embed_edges(sample, np.linspace(RATE, LAST_RATE, len(chunks)), frequency + 1, size, rng, "word vectors")
 
 
 def match_vectors(vocabulary: Vocabulary, words: list[str], vectors: Array, seed: int) -> tuple[Array, int]:

@@ -1,54 +1,65 @@
 """One pass of TransE (Bordes et al. 2013): L1 distance, a margin loss and plain SGD."""
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
 from tailrex.data.ragged import Array
+from tailrex.kernels.simd import LANES, load, splat, store, total, where_greater
 
 
-@njit(cache=True, fastmath=True, nogil=True, error_model="numpy")
-def train_triples(
-    entities: Array, relations: Array, triples: Array, corrupted: Array, margin: float, rate: float
-) -> None:
-    """One step in place for each triple [head, relation, tail] against its corrupted twin."""
-    step = np.float32(rate)
+@njit(cache=True, nogil=True, error_model="numpy")
+def train_triples(entities: Array, relations: Array, triples: Array, rivals: Array, margin: float, rate: float) -> None:
+    """One step in place for each triple [head, relation, tail] against a corrupted twin. Rows are whole blocks.
+
+    A rival r replaces the head, if it is even, or else the tail, by the entity `r // 2`.
+    """
+    width, step = entities.shape[1], splat(np.float32(rate))
     for row in range(len(triples)):
-        true, false = triples[row], corrupted[row]
-        if _distance(entities, relations, true) + margin > _distance(entities, relations, false):
-            _move(entities, relations, true, step)
-            _move(entities, relations, false, -step)
-            for entity in (true[0], true[2], false[0] if false[0] != true[0] else false[2]):
-                _normalise(entities[entity])
+        head, relation, tail = triples[row, 0] * width, triples[row, 1] * width, triples[row, 2] * width
+        rival, side = (rivals[row] >> 1) * width, rivals[row] & 1
+        false_head, false_tail = rival + side * (head - rival), tail + side * (rival - tail)
+        excess = splat(0)
+        for column in range(0, width, LANES):
+            near = _gap(entities, relations, head + column, relation + column, tail + column)
+            far = _gap(entities, relations, false_head + column, relation + column, false_tail + column)
+            excess = excess + near * _sign(near) - far * _sign(far)
+        if total(excess) + margin > 0:
+            for column in range(0, width, LANES):
+                _move(entities, relations, head + column, relation + column, tail + column, step)
+                _move(entities, relations, false_head + column, relation + column, false_tail + column, splat(0) - step)
+            for entity in (head, tail, rival):
+                _normalise(entities, entity)
 
 
-@njit(cache=True, fastmath=True, inline="always")
-def _distance(entities: Array, relations: Array, triple: Array) -> np.float32:
-    head, relation, tail = entities[triple[0]], relations[triple[1]], entities[triple[2]]
-    total = np.float32(0)
-    for column in range(len(head)):
-        total += abs(head[column] + relation[column] - tail[column])
-    return total
+@njit(cache=True, inline="always")
+def _gap(entities: Array, relations: Array, head: int, relation: int, tail: int) -> Any:
+    return load(entities, head) + load(relations, relation) - load(entities, tail)
 
 
-@njit(cache=True, fastmath=True, inline="always")
-def _move(entities: Array, relations: Array, triple: Array, step: np.float32) -> None:
-    head, relation, tail = entities[triple[0]], relations[triple[1]], entities[triple[2]]
-    for column in range(len(head)):
-        gap = head[column] + relation[column] - tail[column]
-        change = step * (np.float32(gap > 0) - np.float32(gap < 0))
-        head[column] -= change
-        relation[column] -= change
-        tail[column] += change
+@njit(cache=True, inline="always")
+def _sign(block: Any) -> Any:
+    zero = splat(0)
+    return where_greater(block, zero, splat(1), where_greater(zero, block, splat(-1), zero))
 
 
-@njit(cache=True, fastmath=True, inline="always")
-def _normalise(vector: Array) -> None:
-    total = np.float32(1e-12)
-    for column in range(len(vector)):
-        total += vector[column] * vector[column]
-    scale = np.float32(1) / np.sqrt(total)
-    for column in range(len(vector)):
-        vector[column] *= scale
+@njit(cache=True, inline="always")
+def _move(entities: Array, relations: Array, head: int, relation: int, tail: int, step: Any) -> None:
+    change = step * _sign(_gap(entities, relations, head, relation, tail))
+    store(entities, head, load(entities, head) - change)
+    store(relations, relation, load(relations, relation) - change)
+    store(entities, tail, load(entities, tail) + change)
+
+
+@njit(cache=True, inline="always", error_model="numpy")
+def _normalise(entities: Array, start: int) -> None:
+    squares = splat(0)
+    for at in range(start, start + entities.shape[1], LANES):
+        squares = squares + load(entities, at) * load(entities, at)
+    scale = splat(np.float32(1) / np.sqrt(total(squares) + np.float32(1e-12)))
+    for at in range(start, start + entities.shape[1], LANES):
+        store(entities, at, load(entities, at) * scale)
 
 
 @njit(cache=True, nogil=True)
