@@ -18,8 +18,6 @@ Sampler = Callable[[int, np.random.Generator], Array]
 _PARTS, _NODES_PER_PART = 16, 512
 """A thread works on two parts at a time. So up to 8 threads give one result, and more cut the nodes finer."""
 _LEAST_NOISE, _NOISE_PER_NODE = 2**16, 8
-_BLOCK_EDGES = 512
-"""Edges in a row between the same two parts. With more, the vectors fit whichever part they met last."""
 _STEPS_AT_ONCE = 8
 
 
@@ -51,8 +49,9 @@ def embed_edges(
     groups = np.array([min(_group_size(weights[own]), parts) for own in members])  # small data can afford single steps
 
     def sweeps(step: int, own_rng: np.random.Generator) -> list[tuple[Array, Array]]:
+        """A block gets about one edge per node of a part. With more, vectors fit whichever part they met last."""
         edges = sample(step, own_rng)
-        pieces = np.array_split(edges, len(edges) // (_BLOCK_EDGES * parts**2) + 1 if parts > 1 else 1)
+        pieces = np.array_split(edges, len(edges) // (nodes * parts) + 1 if parts > 1 else 1)
         return [group_by_block(piece, rows, parts) for piece in pieces]
 
     # Sampling and training take turns, since training's threads wait for each other and so need a core each.

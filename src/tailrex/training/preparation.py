@@ -1,5 +1,9 @@
 """Gather everything that is fixed before training. No held-out fact reaches any of it."""
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -22,27 +26,16 @@ from tailrex.training.materials import Materials
 def prepare(materials: Materials, preset: Preset, seed: int, watch: Stopwatch) -> tuple[Knowledge, Array | None]:
     """The model's knowledge, and the word vectors that its encoder starts from."""
     require_side_inputs(materials, preset)
-    with watch.stage("word vectors"):
-        vocabulary, word_vectors = side_inputs.word_vectors(materials, preset, seed)
-    knowledge = _numbered(materials, preset, vocabulary)
-    train, usable, arrays = materials.train, _usable_triples(materials), knowledge.arrays
-    arrays["pairs"] = knowledge.number_pairs(train.pairs).astype(np.int32)
-    arrays["facts"] = knowledge.number_facts(train.triples())
-    given = (materials.triples, train.triples(), materials.valid.triples())
-    arrays["known"] = knowledge.number_facts(*given if materials.known is None else [materials.known])
-    if (feedback := materials.feedback) is not None:
-        arrays["reviewed"] = np.column_stack([knowledge.numbered(feedback), np.asarray(feedback["accepted"])])
-        arrays["labelled_pairs"] = np.array([materials.labelled_pairs])
-    graph = knowledge.number_facts(usable, train.triples())
-
-    if preset.aggregator == "joint":
-        arrays["largest_bag"] = np.array([min(train.sizes.max(), preset.bag_sentences)])
-    if "frequencies" in preset.clues and (counted := materials.cooccurrence) is not None:
-        columns = knowledge.number_pairs(counted), counted["count"].to_numpy().clip(max=2**30)
-        arrays["cooccurrence"] = np.column_stack(columns).astype(np.int32)
+    knowledge, usable = _numbered(materials, preset), _usable_triples(materials)
+    arrays, graph = knowledge.arrays, knowledge.number_facts(usable, materials.train.triples())
+    arrays |= _given_arrays(materials, knowledge, preset)
+    read_text: Callable[[], side_inputs.NumberedText] = partial(side_inputs.numbered_text, materials, preset)
     if len(usable) and {"profiles", "paths", "transe", "peers"} & set(preset.clues):
-        with watch.stage("graph"):
+        with watch.stage("graph"), ThreadPoolExecutor(1) as pool:  # the graph leaves a core idle for the text
+            read_text = pool.submit(read_text).result
             arrays |= {"graph": graph} | side_inputs.graph_clues(materials, knowledge, graph, preset, seed)
+    with watch.stage("word vectors"):
+        knowledge.vocabulary, word_vectors = side_inputs.word_vectors(materials, read_text(), preset, seed)
     if preset.uses_entity_vectors and materials.cooccurrence is not None:
         with watch.stage("entity vectors"):
             arrays["entity_vectors"] = side_inputs.entity_vectors(materials, knowledge, preset, seed)
@@ -65,8 +58,8 @@ def require_side_inputs(materials: Materials, preset: Preset) -> None:
         raise InputError("this preset needs entity types", "Give --entities a table with a column of types.")
 
 
-def _numbered(materials: Materials, preset: Preset, vocabulary: Vocabulary) -> Knowledge:
-    """The relations, entities and types, without any arrays yet."""
+def _numbered(materials: Materials, preset: Preset) -> Knowledge:
+    """The relations, entities and types, without any words or arrays yet."""
     support, listed, types = materials.train.support, materials.relations.to_pylist(), _types(materials)
     parents = {row["id"]: row["parent"] for row in listed if row["parent"]}
     described = {row["id"]: " ".join(filter(None, (row["name"], row["description"]))) for row in listed}
@@ -90,11 +83,31 @@ def _numbered(materials: Materials, preset: Preset, vocabulary: Vocabulary) -> K
         support=support,
         descriptions={name: described.get(name) or " ".join(name_parts(name)) for name in relations[1:]},
         tree=RelationTree.of(relations, parents, preset.levels),
-        vocabulary=vocabulary,
+        vocabulary=Vocabulary([]),
         entities=merged_entities(materials.entities, *(entities_of(table) for table in named if table is not None)),
         types=types,
         graph_relations=list(dict.fromkeys([*relations, *others])),
     )
+
+
+def _given_arrays(materials: Materials, knowledge: Knowledge, preset: Preset) -> dict[str, Array]:
+    """What needs no learning, only numbers in place of ids."""
+    train = materials.train
+    given = (materials.triples, train.triples(), materials.valid.triples())
+    arrays = {
+        "pairs": knowledge.number_pairs(train.pairs).astype(np.int32),
+        "facts": knowledge.number_facts(train.triples()),
+        "known": knowledge.number_facts(*given if materials.known is None else [materials.known]),
+    }
+    if (feedback := materials.feedback) is not None:
+        arrays["reviewed"] = np.column_stack([knowledge.numbered(feedback), np.asarray(feedback["accepted"])])
+        arrays["labelled_pairs"] = np.array([materials.labelled_pairs])
+    if preset.aggregator == "joint":
+        arrays["largest_bag"] = np.array([min(train.sizes.max(), preset.bag_sentences)])
+    if "frequencies" in preset.clues and (counted := materials.cooccurrence) is not None:
+        columns = knowledge.number_pairs(counted), counted["count"].to_numpy().clip(max=2**30)
+        arrays["cooccurrence"] = np.column_stack(columns).astype(np.int32)
+    return arrays
 
 
 def _usable_triples(materials: Materials) -> pa.Table:

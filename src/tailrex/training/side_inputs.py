@@ -1,5 +1,7 @@
 """Learn, or read from the user's files, the vectors and rules that a preset starts from."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pyarrow as pa
 
@@ -22,18 +24,33 @@ from tailrex.training.materials import Materials
 from tailrex.urls import locate
 
 
-def word_vectors(materials: Materials, preset: Preset, seed: int) -> tuple[Vocabulary, Array | None]:
-    """The vocabulary, and the vectors that the encoder starts from, if it has any."""
+class NumberedText(NamedTuple):
+    vocabulary: Vocabulary
+    words: Array
+    """[T]: the id of each token."""
+    starts: Array
+    """[texts + 1]: each text's first token."""
+
+
+def numbered_text(materials: Materials, preset: Preset) -> NumberedText:
+    """The training sentences and the corpus."""
     texts = materials.train.compact().texts
     if materials.corpus is not None:
         texts = joined(materials.corpus, texts).unique()
     tokens = Tokens.of(texts)
     vocabulary = Vocabulary.of(tokens, preset.min_count, preset.max_words)
+    return NumberedText(vocabulary, vocabulary.ids(tokens), tokens.starts)
+
+
+def word_vectors(
+    materials: Materials, text: NumberedText, preset: Preset, seed: int
+) -> tuple[Vocabulary, Array | None]:
+    """The vocabulary, and the vectors that the encoder starts from, if it has any."""
+    vocabulary = text.vocabulary
     if preset.encoder == "lexical":
         return vocabulary, None
     if materials.word_vectors is None:
-        arguments = vocabulary.ids(tokens), tokens.starts, len(vocabulary), preset.word_size, preset.word_budget, seed
-        del tokens  # four times the size of the ids
+        arguments = text.words, text.starts, len(vocabulary), preset.word_size, preset.word_budget, seed
         vectors = cached(materials.cache, skip_gram)(*arguments)
     else:
         words, rows = read_vectors(materials.word_vectors, set(vocabulary.words))
