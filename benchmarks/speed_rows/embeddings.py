@@ -25,11 +25,12 @@ from tailrex.systems.settings import Preset
 
 PRESET = Preset()
 PASSES = 3
+SEEDS = 12
 PEER_EPOCHS = 50
 
 
 def skip_gram(bench: Bench) -> str:
-    """gensim makes a fixed number of passes, and tailrex more until its vectors are as good."""
+    """One training of `pcnn-att` varies by more than the two sides differ, so both get the same several seeds."""
     names, ids, starts = _corpus_words(bench)
     text, their_path = bench.folder / "words.txt", bench.folder / "gensim.bin"
     text.write_text("".join(" ".join(line) + "\n" for line in np.split(names[ids], starts[1:-1])), encoding="utf-8")
@@ -44,7 +45,7 @@ def skip_gram(bench: Bench) -> str:
     theirs = run_peer("gensim_skip_gram.py", text, json.dumps(settings), their_path)
     train, valid = sample(bench, "train", bench.size(30_000, 300)), sample(bench, "valid", bench.size(None, 100))
 
-    def downstream(vectors: Path) -> float:
+    def downstream(vectors: Path) -> Array:
         given = {
             "valid": valid,
             "preset": "pcnn-att",
@@ -52,24 +53,30 @@ def skip_gram(bench: Bench) -> str:
             "epochs": 3,
             "word_vectors": vectors,
         }
-        models = (tailrex.train(train, seed=seed, **given) for seed in range(bench.size(3, 1)))
-        return float(np.mean([max(epoch["valid_auc"] for epoch in model.record["epochs"]) for model in models]))
+        models = (tailrex.train(train, seed=seed, **given) for seed in range(bench.size(SEEDS, 2)))
+        return np.array([max(epoch["valid_auc"] for epoch in model.record["epochs"]) for model in models])
 
-    lines, their_auc = [], downstream(their_path)
-    for passes in bench.size((PASSES, 2 * PASSES, 4 * PASSES), (PASSES,)):
-        ours = our_vectors(bench, passes)
-        lines.append(cost(f"{passes} passes against {PASSES}, seconds", ours["seconds"], theirs["seconds"]))
-        lines.append(percent("Validation AUC of `pcnn-att` from those", auc := downstream(ours["path"]), their_auc))
-        if auc >= their_auc:
-            break
-    return against("gensim", *lines, memory(ours, theirs))
+    ours = our_vectors(bench)
+    our_aucs, their_aucs = downstream(ours["path"]), downstream(their_path)
+    accuracy = f"Validation AUC of `pcnn-att` from those, mean of {len(our_aucs)} seeds ± standard error"
+    return against(
+        "gensim",
+        cost(f"{PASSES} passes, seconds", ours["seconds"], theirs["seconds"]),
+        [accuracy, _with_error(our_aucs), _with_error(their_aucs), ""],
+        ["Its difference, seed by seed", _with_error(our_aucs - their_aucs, "+"), "", ""],
+        memory(ours, theirs),
+    )
+
+
+def _with_error(values: Array, sign: str = "") -> str:
+    return f"{100 * values.mean():{sign}.1f} ± {100 * values.std(ddof=1) / len(values) ** 0.5:.1f}"
 
 
 @cache
-def our_vectors(bench: Bench, passes: int = PASSES) -> dict[str, Any]:
+def our_vectors(bench: Bench) -> dict[str, Any]:
     """The figures of skip-gram on wikifb's corpus, with the `path` of its vectors."""
-    (names, ids, starts), path = _corpus_words(bench), bench.folder / f"vectors-{passes}.txt"
-    ours = apart(_skip_gram, ids, starts, len(names), passes)
+    (names, ids, starts), path = _corpus_words(bench), bench.folder / "vectors.txt"
+    ours = apart(_skip_gram, ids, starts, len(names))
     rows = zip(names, ours["vectors"].astype(float).round(5).tolist(), strict=True)
     path.write_text("".join(f"{name} {' '.join(map(str, row))}\n" for name, row in rows), encoding="utf-8")
     return ours | {"path": path}
@@ -85,9 +92,9 @@ def _corpus_words(bench: Bench) -> tuple[Array, Array, Array]:
     return names, vocabulary.ids(tokens), tokens.starts
 
 
-def _skip_gram(ids: Array, starts: Array, words: int, passes: int) -> dict[str, Any]:
+def _skip_gram(ids: Array, starts: Array, words: int) -> dict[str, Any]:
     our_words.skip_gram(ids[: starts[20]], starts[:21], words, PRESET.word_size, 1, 0)  # loads the kernels
-    vectors, seconds = timed(our_words.skip_gram, ids, starts, words, PRESET.word_size, passes * len(ids), 0)
+    vectors, seconds = timed(our_words.skip_gram, ids, starts, words, PRESET.word_size, PASSES * len(ids), 0)
     return {"vectors": vectors, "seconds": seconds}
 
 
