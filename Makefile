@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test installed
+.PHONY: setup demo test test-gpu installed
 
 setup: .venv/installed
 
@@ -17,7 +17,11 @@ test: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+	CUDA_VISIBLE_DEVICES= OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+
+test-gpu: setup
+	$(BIN)/python -c "import torch; torch.zeros(1).cuda()"
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 4 -k "cuda or test_gpu or test_captured or test_batched"
 
 # The demo from a wheel, outside the checkout. FROM=git+file:///path/to/clone builds it from a URL.
 installed: setup

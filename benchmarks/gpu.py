@@ -51,6 +51,7 @@ ON_GPU = "Plain PyTorch", "Triton"
 NYT_SENTENCES, PEER_BATCH = 520_000, 160
 PEER_PAIRS = 16_384
 """OpenNRE trains on a sample, which shows its rate."""
+COPIES = 7
 TINY = NO_PRETRAINING | {"units": 16, "bag_sentences": 1, "batch_bags": 6}
 
 
@@ -159,7 +160,7 @@ def epochs(bench: Bench, report: Report, peer: bool) -> None:
 
 
 def embeddings(bench: Bench, report: Report) -> None:
-    """Each is judged on held-out rows."""
+    """On `COPIES` of wikifb side by side, as a smaller graph stays on the CPU. The first is judged on held-out rows."""
     rng, held = np.random.default_rng(0), bench.size(2000, 100)
     graph, counted = (
         read_graph(bench.wikifb / "kg.tsv.xz", None)[0],
@@ -177,23 +178,28 @@ def embeddings(bench: Bench, report: Report) -> None:
         return float(np.sign(near - other).mean() + 1) / 2
 
     def run(name: str, measure: str, judge: Callable[[Any], float], function: Callable[..., Any], *given: Any) -> None:
-        results = report.each(lambda _: [timed(function, *given) for _ in range(bench.size(2, 1))][-1], "CPU", "Triton")
+        def learn(device: str) -> tuple[Any, float]:
+            function(*given[:-1], 1, 0, device)  # one pass, which loads the kernels
+            return timed(function, *given, 0, device)
+
+        results = report.each(learn, "CPU", "Plain PyTorch")
         report.add(f"{name}, seconds", {path: seconds for path, (_, seconds) in results.items()})
         judged = {path: judge(vectors) for path, (vectors, _) in results.items()}
         report.add_accuracy(f"{name}, {measure}", judged, slack=bench.size(0.02, 0.1))
 
-    sizes = len(ids), bench.size(PRESET.entity_size, 16), PRESET.samples_per_edge
-    run("LINE", "AUC of edges", neighbours_first, line, edges[held:, :2], edges[held:, 2], *sizes, 0)
-    facts, sizes = facts.astype(np.int32), (len(ids), len(relations), PRESET.transe_size, PRESET.transe_epochs)
-    run(
-        "TransE",
-        "filtered MRR",
-        lambda x: filtered_mrr(x, len(ids), facts[:held], facts),
-        transe,
-        facts[held:],
-        *sizes,
-        0,
-    )
+    def copied(rows: Any, is_entity: list[int]) -> Any:
+        shifts = len(ids) * np.arange(COPIES)[:, None, None] * is_entity
+        return (rows[held:] + shifts).reshape(-1, 3).astype(np.int32)
+
+    def ranks(vectors: Any) -> float:
+        own = np.concatenate([vectors[: len(ids)], vectors[COPIES * len(ids) :]])
+        return filtered_mrr(own, len(ids), facts[:held], facts)
+
+    links, facts = copied(edges, [1, 1, 0]), facts.astype(np.int32)
+    sizes = COPIES * len(ids), bench.size(PRESET.entity_size, 16), PRESET.samples_per_edge
+    run("LINE", "AUC of edges", neighbours_first, line, links[:, :2], links[:, 2], *sizes)
+    sizes = COPIES * len(ids), len(relations), PRESET.transe_size, PRESET.transe_epochs
+    run("TransE", "filtered MRR", ranks, transe, copied(facts, [1, 0, 1]), *sizes)
 
 
 def main() -> None:

@@ -57,7 +57,7 @@ KERNELS: dict[str, tuple[Any, Callable[..., Work]]] = {
     "Attention at test time": (mixing.own_probabilities, _mixing),
     "Negative sampling": (negative_sampling.train_edges, _edges),
     "TransE": (transe.train_triples, lambda _, *given: (6 * PRESET.transe_size * len(given[2]), _bytes(*given))),
-    "Tokenising": (tokens.split, lambda result, data, *rest: (0, _bytes(data, *result))),
+    "Tokenising": (tokens.read, lambda result, _, offsets, *rest: (0, offsets[-1] - offsets[0] + _bytes(*result))),
     "Packing a batch": (windows.pack, lambda result, *given: (0, 2 * _bytes(*result))),
     "Lexical features": (lexical.features, lambda result, *given: (0, _bytes(*given, *result))),
 }

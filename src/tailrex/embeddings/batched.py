@@ -14,8 +14,13 @@ _MOST_UPDATES = 256
 """A batch's updates of a row all start from the same values. More than this would overshoot, and are scaled down."""
 
 
+def suits(rows: int, device: str) -> bool:
+    """A batch has at most as many samples as the table has rows, and small batches leave a GPU slower than a CPU."""
+    return device != "cpu" and rows >= _BATCH[1]
+
+
 def embed_edges(
-    edges: Array, weights: Array, samples: int, size: int, rate: float, shared: bool, seed: int, device: torch.device
+    edges: Array, weights: Array, samples: int, size: int, rate: float, shared: bool, seed: int, device: str
 ) -> Array:
     """As `edges.embed_edges`, from `samples` of the directed `edges` [E, 2], which are drawn by their weights."""
     random, degree = torch.Generator(device).manual_seed(seed), np.bincount(edges[:, 0], weights)
@@ -39,7 +44,7 @@ def embed_edges(
 
 
 def translate(
-    tables: list[Array], triples: Array, epochs: int, margin: float, rate: float, seed: int, device: torch.device
+    tables: list[Array], triples: Array, epochs: int, margin: float, rate: float, seed: int, device: str
 ) -> list[Array]:
     """The vectors of the entities and of the relations after `epochs` passes of `kernels.transe.train_triples`."""
     random, batch = torch.Generator(device).manual_seed(seed), int(np.clip(len(tables[0]), *_BATCH))

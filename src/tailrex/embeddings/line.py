@@ -5,7 +5,6 @@ import numpy as np
 from tailrex.data.ragged import Array
 from tailrex.embeddings import batched
 from tailrex.embeddings.edges import embed_edges, unit
-from tailrex.kernels.gpu import opted_device
 from tailrex.kernels.sampling import draw
 
 RATE = 0.025
@@ -24,7 +23,9 @@ def threshold_for(counts: Array, entities: int) -> int:
     return int(min(np.partition(counts, -room - 1)[-room - 1] + 1, counts.max()))
 
 
-def line(pairs: Array, counts: Array, entities: int, size: int, samples_per_edge: int, seed: int) -> Array:
+def line(
+    pairs: Array, counts: Array, entities: int, size: int, samples_per_edge: int, seed: int, device: str = "cpu"
+) -> Array:
     """[entities, size]: the first-order half, then the second-order half, each of length 1.
 
     An entity without an edge gets zeros. Edges weigh log(1 + count): Eq. 3 would give a count of 1 no weight, and its
@@ -47,7 +48,7 @@ def line(pairs: Array, counts: Array, entities: int, size: int, samples_per_edge
 
     vectors = np.zeros((entities, size), np.float32)
     for half, first_order in zip(np.split(vectors, 2, axis=1), (True, False), strict=True):
-        if device := opted_device():
+        if batched.suits(len(nodes), device):
             edges, own_seed = number[directed], int(rng.integers(2**32))
             found = batched.embed_edges(edges, weights, samples, size // 2, RATE, first_order, own_seed, device)
         else:

@@ -5,7 +5,6 @@ import numpy as np
 from tailrex.data.ragged import Array
 from tailrex.embeddings import batched
 from tailrex.embeddings.edges import padded, unit
-from tailrex.kernels.gpu import opted_device
 from tailrex.kernels.sampling import shuffle
 from tailrex.kernels.transe import train_triples
 from tailrex.progress import track
@@ -14,14 +13,16 @@ MARGIN = 2.0
 RATE = 0.02
 
 
-def transe(triples: Array, entities: int, relations: int, size: int, epochs: int, seed: int) -> Array:
+def transe(
+    triples: Array, entities: int, relations: int, size: int, epochs: int, seed: int, device: str = "cpu"
+) -> Array:
     """[entities + relations, size] vectors from [F, 3] triples, with zeros for what no triple uses.
 
     Head or tail is corrupted with equal chance.
     """
     rng = np.random.default_rng(seed)
     tables = [padded(unit(rng.uniform(-1, 1, (rows, size)))) for rows in (entities, relations)]
-    if device := opted_device():
+    if batched.suits(entities, device):
         tables = batched.translate(tables, triples, epochs, MARGIN, RATE, seed, device)
     else:
         _translate(tables, triples, epochs, rng)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import torch
 from scipy.optimize import brentq
 from scipy.special import expit
 from torch import nn
@@ -35,12 +36,14 @@ class Background:
         assert raw.pair_features is not None and raw.sentence_features is not None
         drawn = np.flatnonzero(batch.pairs % self._every == 0)
         for name, features, scores, rows in (
-            ("pair", raw.pair_features.cpu().numpy(), scored.pair, drawn),
-            ("sentence", raw.sentence_features.cpu().numpy(), scored.sentence, batch.offsets[drawn]),
+            ("pair", raw.pair_features, scored.pair, drawn),
+            ("sentence", raw.sentence_features, scored.sentence, batch.offsets[drawn]),
         ):
-            self._parts.setdefault(name, []).append(features[rows].astype(np.float16))
-            weights = scores**2
-            self._sums[name] = self._sums.get(name, 0) + np.column_stack([weights.T @ features, weights.sum(axis=0)])
+            self._parts.setdefault(name, []).append(features[batch.tensor(rows)].half().cpu().numpy())
+            # In PyTorch, since NumPy's own threads would compete with those that score the next batch.
+            weights = batch.tensor(scores) ** 2
+            sums = torch.column_stack([weights.T @ features, weights.sum(0)])
+            self._sums[name] = self._sums.get(name, 0) + sums.cpu().numpy()
 
     def arrays(self) -> dict[str, Array]:
         samples = {f"background_{name}": np.concatenate(parts) for name, parts in self._parts.items()}

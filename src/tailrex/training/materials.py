@@ -26,6 +26,8 @@ class Materials:
     relation_vectors: PathArg | None = None
     cache: Path | None = None
     """Where word, entity and relation vectors are kept between trainings."""
+    device: str = "cpu"
+    """The type of device that may learn the vectors of a large graph."""
     negative_share: float = 1.0
     """The share of a corpus's unlinked pairs that were drawn as NA."""
     feedback: pa.Table | None = None
@@ -37,4 +39,4 @@ class Materials:
 
     def fingerprint(self) -> str:
         files = {name: Path(path) for name in ("word_vectors", "relation_vectors") if (path := getattr(self, name))}
-        return fingerprint(vars(self) | files | {"cache": None})
+        return fingerprint(vars(self) | files | {"cache": None, "device": None})

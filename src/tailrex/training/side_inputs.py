@@ -21,7 +21,6 @@ from tailrex.formats.vectors import read_vectors
 from tailrex.progress import log
 from tailrex.systems.settings import Preset
 from tailrex.training.materials import Materials
-from tailrex.urls import locate
 
 
 class NumberedText(NamedTuple):
@@ -58,7 +57,7 @@ def word_vectors(
             raise InputError(
                 "it has none of the text's words",
                 "Give vectors for this language.",
-                file=locate(materials.word_vectors),
+                file=materials.word_vectors,
             )
         vectors, missing = match_vectors(vocabulary, words, rows, seed)
         log.info("words that start at random, as the file lacks them: %d of %d", missing, len(vocabulary.words))
@@ -75,7 +74,7 @@ def entity_vectors(materials: Materials, knowledge: Knowledge, preset: Preset, s
     vectors = np.zeros((entities, preset.entity_size), np.float32)
     if kept.any():
         arguments = pairs[kept], counts[kept], entities, preset.entity_size, preset.samples_per_edge, seed
-        vectors = cached(materials.cache, line)(*arguments)
+        vectors = cached(materials.cache, line)(*arguments, materials.device)
     covered = np.count_nonzero(vectors, axis=1)[knowledge.arrays["pairs"]].min(axis=1) > 0
     message = "co-occurrence graph: %d of %d edges reach the threshold of %d; it covers %d of %d training pairs"
     log.info(message, kept.sum(), len(kept), threshold, covered.sum(), len(covered))
@@ -103,7 +102,7 @@ def graph_clues(
             arrays["corpus_peers"] = corpus_peers(together(knowledge.arrays["cooccurrence"], sizes[0]))
     if "transe" in preset.clues and len(facts):
         arrays["transe"] = cached(materials.cache, transe)(
-            facts, *sizes, preset.transe_size, preset.transe_epochs, seed
+            facts, *sizes, preset.transe_size, preset.transe_epochs, seed, materials.device
         )
     return arrays
 
@@ -113,15 +112,15 @@ def relation_vectors(materials: Materials, knowledge: Knowledge, graph: Array, p
     relations = knowledge.relations
     if materials.relation_vectors is None:
         sizes = len(knowledge.entities) + 1, len(knowledge.graph_relations), preset.transe_size
-        vectors = cached(materials.cache, transe)(graph, *sizes, preset.transe_epochs, seed)[sizes[0] :]
-        return vectors[: len(relations)]
+        vectors = cached(materials.cache, transe)(graph, *sizes, preset.transe_epochs, seed, materials.device)
+        return vectors[sizes[0] :][: len(relations)]
     names, vectors = read_vectors(materials.relation_vectors)
     rows = positions(pa.array(relations), pa.array(names, pa.string()))
     if (rows[1:] < 0).all():
         raise InputError(
             f"it has none of the relations, such as {relations[1]!r}",
             "Start each line with a relation's id.",
-            file=locate(materials.relation_vectors),
+            file=materials.relation_vectors,
         )
     log.info("relations that the file of vectors lacks: %d", (rows[1:] < 0).sum())
     return vectors[rows] * (rows >= 0)[:, None]

@@ -48,7 +48,7 @@ def read_materials(
     triples, entities = read_graph(sides.kg, sides.entities)
     for path, table in ((sides.kg, triples), (sides.entities, entities)):
         if path is not None and not len(table):
-            raise InputError("this file has no rows", "Export it again, or leave it out.", file=locate(path))
+            raise InputError("this file has no rows", "Export it again, or leave it out.", file=path)
     relations = RELATIONS.empty_table() if sides.relations is None else read_relations(sides.relations)
     cooccurrence = None if sides.cooccurrence is None else read_cooccurrence(sides.cooccurrence)
     training = _labelled(train, relations)

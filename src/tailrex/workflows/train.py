@@ -107,7 +107,7 @@ def fit_model(
     if team.size() > 1:
         team.require_same(fingerprint(materials.fingerprint(), preset.model_dump(), seed, epochs, work is None))
     with team.first_ahead(materials.cache) as cache:
-        knowledge, word_vectors = prepare(replace(materials, cache=cache), preset, seed, watch)
+        knowledge, word_vectors = prepare(replace(materials, cache=cache, device=device.type), preset, seed, watch)
     knowledge.transformer, checkpoints = described, None
     if work and not encoder:  # a user's code has no fingerprint
         start = described, {name: values.float().numpy() for name, values in weights.items()}

@@ -26,12 +26,6 @@ def uses_triton(device: torch.device) -> bool:
     return device.type == "cuda"
 
 
-def opted_device() -> torch.device | None:
-    if os.environ.get(SWITCH) != "1":
-        return None
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-
-
 @cache
 def _runs_on(device: torch.device) -> bool:
     if torch.version.hip or torch.cuda.get_device_capability(device) < (8, 0):
