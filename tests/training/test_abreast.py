@@ -28,6 +28,10 @@ def test_members_side_by_side_equal_members_in_turn(fit, materials, request, mon
     np.testing.assert_allclose(*losses, rtol=1e-6)
 
 
+def test_a_job_that_is_left_alone_keeps_its_share(two_threads):
+    assert abreast([None, lambda _: torch.get_num_threads()]) == [1]
+
+
 @pytest.mark.parametrize("failing", [0, 1])
 def test_a_failure_stops_the_other_job_and_is_raised(failing, two_threads):
     stopped = []

@@ -35,24 +35,28 @@ def room_abreast(data: Dataset) -> int:
     return torch.get_num_threads() if possible else 1
 
 
-def abreast(jobs: Sequence[Callable[[Event], Result]]) -> list[Result]:
-    """The first job runs in this thread. Each should end soon after the event is set, as it is when one fails."""
-    failed, threads = Event(), torch.get_num_threads()
-    if len(jobs) == 1:
-        return [jobs[0](failed)]
+def abreast(jobs: Sequence[Callable[[Event], Result] | None]) -> list[Result]:
+    """The first job runs in this thread. Each should end soon after the event is set, as it is when one fails.
 
-    def run(index: int) -> Result:
+    None takes a share of the cores, and gives no result.
+    """
+    failed, threads = Event(), torch.get_num_threads()
+    first, *rest = ((index, job) for index, job in enumerate(jobs) if job)
+    if len(jobs) == 1:
+        return [first[1](failed)]
+
+    def run(index: int, job: Callable[[Event], Result]) -> Result:
         _take_threads(len(range(index, threads, len(jobs))))
         try:
-            return jobs[index](failed)
+            return job(failed)
         except BaseException:
             failed.set()
             raise
 
     with ThreadPoolExecutor(len(jobs) - 1) as pool:
-        others = pool.map(run, range(1, len(jobs)))
+        others = [pool.submit(run, *each) for each in rest]
         try:
-            return [run(0), *others]
+            return [run(*first), *(other.result() for other in others)]
         finally:
             failed.set()
             pool.shutdown()

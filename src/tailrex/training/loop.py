@@ -108,7 +108,9 @@ def fit(*courses: Course) -> list[Epoch]:
         while running := [course for course in courses if not course.over]:
             start = time.perf_counter()
             with quick_products():
-                results = abreast([partial(each.train, draws[each], each is running[0]) for each in running])
+                # One that is over keeps its cores. More would round the others' sums otherwise after a resumption.
+                jobs = (partial(each.train, draws[each], each is running[0]) for each in courses)
+                results = abreast([job if each in running else None for job, each in zip(jobs, courses, strict=True)])
             seconds = (time.perf_counter() - start) / len(running)
             for course, (loss, sentences) in zip(running, results, strict=True):
                 course.conclude(Epoch(loss, sentences, seconds, None), draws[course])
