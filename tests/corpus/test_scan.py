@@ -6,7 +6,7 @@ import pytest
 from tailrex.corpus import text as text_module
 from tailrex.corpus.scan import scan_corpus
 from tailrex.corpus.scanner import MAX_MENTIONS
-from tailrex.corpus.text import MAX_SENTENCE
+from tailrex.corpus.sentences import MAX_SENTENCE
 from tailrex.data.tables import PAIRS, SPAN_COLUMNS
 from tests.corpus.tables import documents, entities
 

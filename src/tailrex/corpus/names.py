@@ -1,19 +1,20 @@
 """Every string that may stand for an entity, what is known about each, and the matcher that finds them."""
 
 from copy import copy
-from itertools import chain
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from tailrex.corpus import words as role
 from tailrex.corpus.forms import NUMBER_TYPE, PERSON_TYPE, has_type, is_place, people_among, spellings
-from tailrex.corpus.words import Words, hash_spans, hash_words, listed, look_up
+from tailrex.corpus.matcher import Matcher
+from tailrex.corpus.text import Text
+from tailrex.corpus.words import Words, hash_words, is_among, listed
 from tailrex.data import ragged
 from tailrex.data.ragged import Array
 from tailrex.data.tables import codes, joined, positions
+from tailrex.kernels.tokens import hash_table
 
 NOBODY, SHARED = -1, -2
 
@@ -37,7 +38,7 @@ class Names:
         opening = positions(openers, self.forms)
         form = np.concatenate([form, opening[self.opener[opening]]])
         owner = np.concatenate([owner, owner[lower][self.opener[opening]]])
-        form, self.bearers = np.divmod(np.unique(form << 32 | owner), 1 << 32)
+        form, self.bearers = np.divmod(np.sort(pc.unique(form << 32 | owner).to_numpy()), 1 << 32)
         """The entities of form f are `bearers[bearer_offsets[f] : bearer_offsets[f + 1]]`. A surname may have none."""
         sizes = np.bincount(form, minlength=len(self.forms))
         self.bearer_offsets = ragged.offsets_of(sizes)
@@ -52,15 +53,15 @@ class Names:
         self.place = any_bearer(self.entity_is_place)
         is_literal = pc.equal(entities["id"], entities["name"]).fill_null(False).to_numpy()
         self.one_word, self.needs_quotes = _shapes(self.forms, any_bearer(is_literal | has_type(entities, NUMBER_TYPE)))
-        self._matchers = [(0, _matcher(self.forms))]
+        self._matchers = [(0, Matcher(self.forms))]
         self._set_people(self._numbered(people))
 
     def within(self, words: Words) -> "Names":
         """Without the names that were taken for people's, but begin or end with an ordinary word of this corpus."""
-        if not look_up(words.ordinary, self._guessed_words).any():
+        if not is_among(words.ordinary, self._guessed_words).any():
             return self
         _, _, first, last, guessed = self._people
-        refuted = (guessed > 0) & (look_up(first, words.ordinary) | look_up(last, words.ordinary))
+        refuted = (guessed > 0) & (is_among(first, words.ordinary) | is_among(last, words.ordinary))
         names = copy(self)
         names._set_people(self._people[:, ~refuted])
         return names
@@ -79,7 +80,7 @@ class Names:
         names.entity = np.append(self.entity, np.full(len(added), NOBODY))
         names.entity_is_place = np.append(self.entity_is_place, is_place(new))
         surnames = added.filter(pc.is_in(added, people["surname"]))  # they come first
-        names._matchers = [*self._matchers, (len(self.forms), _matcher(surnames))]
+        names._matchers = [*self._matchers, (len(self.forms), Matcher(surnames))]
         numbered = names._numbered(people, first_entity=len(self.entity_is_place))
         capitalised = numbered[1, names.opener[numbered[1]]]  # now a surname, and no longer a lower-case name
         names.opener[capitalised], names.entity[capitalised] = False, NOBODY
@@ -95,21 +96,10 @@ class Names:
         """False for a form that is only a surname or a tagged string."""
         return self.entity[form] != NOBODY
 
-    def find(self, data: Array) -> tuple[Array, Array, Array]:
-        """The form, start and end of every occurrence in a UTF-8 buffer, overlapping ones included."""
-        parts = []
-        for first_form, matcher in self._matchers:
-            found = matcher.find_matches_as_indexes(data.tobytes(), overlapping=True)
-            parts.append(np.fromiter(chain.from_iterable(found), np.int64, 3 * len(found)).reshape(-1, 3))
-            parts[-1][:, 0] += first_form
-        matches = np.concatenate(parts)
-        form, start, end = matches[self._searched[matches[:, 0]]].T
-        return form, start, end
-
-    def is_given_name(self, data: Array, starts: Array, ends: Array, surname: Array | None = None) -> Array:
-        """Whether the word in each span is the first name of an entity: of any, or of one with the form as surname."""
-        hashes = hash_spans(data, starts, ends)
-        return look_up(hashes, self._given) if surname is None else look_up(hashes + surname, self._full)
+    def find(self, text: Text) -> Array:
+        """[3, N]: the form, start and end of every occurrence that breaks no word, overlapping ones included."""
+        found = np.hstack([matcher.find(text) + np.array([[first], [0], [0]]) for first, matcher in self._matchers])
+        return found.compress(self._searched[found[0]], axis=1)
 
     def _numbered(self, people: pa.Table, first_entity: int = 0) -> Array:
         """[5, people]: the entity, its surname's form, the hashes of its first and last word, and `guessed`."""
@@ -124,12 +114,9 @@ class Names:
         self.surname[entity] = surname
         self._searched = self.entity != NOBODY
         self._searched[surname] = True
-        self._given, self._full = np.sort(first), np.sort(first + surname)
+        self.given = hash_table(np.append(first, first + surname + 1).view(np.uint64))[0]
+        """A table with the hash of each person's first name, and with that plus the surname's form counted from 1."""
         self._guessed_words = np.sort(people[2:4, guessed > 0], axis=None)
-
-
-def _matcher(forms: pa.Array) -> BytesAhoCorasick:
-    return BytesAhoCorasick(forms.cast(pa.binary()).to_pylist(), implementation=Implementation.ContiguousNFA)
 
 
 def _shapes(forms: pa.Array, is_value: Array) -> tuple[Array, Array]:

@@ -5,9 +5,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numba import njit
 
-from tailrex.corpus.mentions import AMBIGUOUS, KEPT, ORDINARY_WORD, SOMEONE_ELSE, Matches
+from tailrex.corpus.mentions import Matches
 from tailrex.corpus.names import NOBODY, SHARED, Names
-from tailrex.corpus.text import Text
+from tailrex.corpus.verdicts import AMBIGUOUS, KEPT, ORDINARY_WORD, SOMEONE_ELSE
 from tailrex.data import ragged
 from tailrex.data.ragged import Array
 from tailrex.data.tables import joined, positions
@@ -31,26 +31,22 @@ def links_of(names: Names, entities: pa.Table, triples: pa.Table) -> Links:
     return ragged.offsets_of(np.bincount(source, minlength=len(entities))), target
 
 
-def resolve(matches: Matches, text: Text, sentence: Array, names: Names, links: Links) -> Array:
-    """Each match's entity, or a negative number. The reasons for those that get none go into `matches.verdict`."""
-    form, verdict = matches.form, matches.verdict
-    document = np.searchsorted(text.document_starts, matches.start, side="right")
-    line = np.searchsorted(text.line_starts, matches.start, side="right")
+def resolve(matches: Matches, document: Array, line: Array, sentence: Array, names: Names, links: Links) -> Array:
+    """Each match's entity, or a negative number. The reasons for those that get none go into `matches.verdict`.
+
+    Documents and lines count from 1. So the notes on each form can start as zeros, which cost a short text nothing.
+    """
+    form, verdict, forms = matches.form, matches.verdict, len(names.forms)
     entity = np.where(matches.entity >= 0, matches.entity, names.entity[form])
     entity = np.where(verdict == KEPT, entity, np.where(matches.ends_full_name, _STRANGER, NOBODY))
 
-    surname = np.full(len(form), -1)
-    surname[entity >= 0] = names.surname[entity[entity >= 0]]
-    # Numbered afresh, so that a short text costs nothing per form.
-    present, numbers = np.unique(np.append(form, np.where(surname >= 0, surname, form)), return_inverse=True)
-    open_to_surname = (verdict == KEPT) & ~matches.locative & ~matches.linked
-    _resolve_surnames(entity, numbers.reshape(2, -1), open_to_surname, document, line, len(present))
+    is_open = (verdict == KEPT) & ~matches.locative & ~matches.linked
+    _resolve_surnames(entity, form, names.surname, is_open, document, line, np.zeros((forms, 4), np.int32))
     verdict[(verdict == KEPT) & (entity == _STRANGER)] = SOMEONE_ELSE
 
     # A shared name has no entity yet, so it is confirmed by its own form.
-    key = document * (len(names.surname) + len(names.forms)) + np.where(entity >= 0, entity + len(names.forms), form)
-    doubtful = np.flatnonzero((verdict == KEPT) & matches.doubtful)
-    verdict[doubtful[~np.isin(key[doubtful], key[(verdict == KEPT) & ~matches.doubtful])]] = ORDINARY_WORD
+    meaning = np.where(entity >= 0, entity + forms, form)
+    _confirm(verdict, matches.doubtful, meaning, document, np.zeros(forms + len(names.surname), np.int32))
     entity[verdict != KEPT] = NOBODY
 
     if (entity == SHARED).any():
@@ -60,12 +56,13 @@ def resolve(matches: Matches, text: Text, sentence: Array, names: Names, links: 
 
 
 @njit(cache=True, nogil=True)
-def _resolve_surnames(entity: Array, numbers: Array, is_open: Array, document: Array, line: Array, forms: int) -> None:
+def _resolve_surnames(
+    entity: Array, form: Array, surname: Array, is_open: Array, document: Array, line: Array, notes: Array
+) -> None:
     """A surname is the person last named in full in its paragraph, or else whatever it first meant in the document."""
-    first, latest = np.zeros(forms, np.int64), np.zeros(forms, np.int64)
-    first_document, latest_line = np.full(forms, -1), np.full(forms, -1)
-    for row in range(len(entity)):
-        own, short = numbers[0, row], numbers[1, row]
+    first, first_document, latest, latest_line = notes[:, 0], notes[:, 1], notes[:, 2], notes[:, 3]
+    for row, own in enumerate(form):
+        short = surname[entity[row]] if entity[row] >= 0 and surname[entity[row]] >= 0 else own
         if is_open[row] and latest_line[own] == line[row]:
             entity[row] = latest[own]
         elif is_open[row] and first_document[own] == document[row]:
@@ -75,6 +72,19 @@ def _resolve_surnames(entity: Array, numbers: Array, is_open: Array, document: A
                 latest[short], latest_line[short] = entity[row], line[row]
             if first_document[short] != document[row]:
                 first[short], first_document[short] = entity[row], document[row]
+
+
+@njit(cache=True, nogil=True)
+def _confirm(verdict: Array, doubtful: Array, meaning: Array, document: Array, sure_in: Array) -> None:
+    """A doubtful match is an ordinary word unless its document has a sure one that means the same."""
+    ahead = 0
+    for row in range(len(verdict)):
+        while ahead < len(verdict) and document[ahead] == document[row]:
+            if verdict[ahead] == KEPT and not doubtful[ahead]:
+                sure_in[meaning[ahead]] = document[row]
+            ahead += 1
+        if doubtful[row] and verdict[row] == KEPT and sure_in[meaning[row]] != document[row]:
+            verdict[row] = ORDINARY_WORD
 
 
 @njit(cache=True, nogil=True)

@@ -1,15 +1,19 @@
 """One pass over a corpus: every pair of entities that shares a sentence, with its sentences."""
 
-from collections.abc import Iterable
-from contextlib import nullcontext
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tailrex.corpus.scanner import Found, ScanStage
+from tailrex.corpus.names import Names
+from tailrex.corpus.resolve import links_of
+from tailrex.corpus.scanner import Found, Scanner
 from tailrex.corpus.tags import Tagging, Tags
 from tailrex.corpus.tally import Tally
 from tailrex.corpus.text import BATCH_BYTES, Text, batches
@@ -17,7 +21,7 @@ from tailrex.corpus.words import Words
 from tailrex.data import ragged
 from tailrex.data.bags import FACTS, Bags
 from tailrex.data.ragged import Array
-from tailrex.data.tables import COOCCURRENCE, DOCUMENTS, PAIRS, SPAN_COLUMNS, TRIPLES
+from tailrex.data.tables import COOCCURRENCE, DOCUMENTS, PAIRS, TRIPLES
 from tailrex.progress import Stopwatch, track
 from tailrex.shards.spools import Shards, Spool, TextSpool
 from tailrex.shards.workspace import Workspace, workspace
@@ -30,9 +34,7 @@ SAMPLE_BYTES = 160 << 20
 """About the 30 million tokens that skip-gram reads."""
 
 _BY_PAIR = """
-    SELECT key, min(sentence) AS earliest,
-        arg_min(head_start, sentence) AS head_start, arg_min(head_end, sentence) AS head_end,
-        arg_min(tail_start, sentence) AS tail_start, arg_min(tail_end, sentence) AS tail_end
+    SELECT key, min(sentence) AS earliest, arg_min(head, sentence) AS head, arg_min(tail, sentence) AS tail
     FROM instances GROUP BY key, digest ORDER BY key, earliest
 """
 
@@ -113,16 +115,21 @@ def scan_corpus(
     With `tags`, the scan's entities end with those that only a tagger gave.
     """
     watch = Stopwatch()
-    with workspace() if space is None else nullcontext(space) as space:
-        if not isinstance(documents, Shards):
-            documents = shard_documents(documents, space, tags)
+    parts = iter(documents) if isinstance(documents, Shards) else _batches(documents, tags)
+    with ExitStack() as stack:
+        first = next(parts)
+        words = stack.enter_context(ThreadPoolExecutor(1)).submit(ordinary_words, first)
+        space = space or stack.enter_context(workspace())
+        shards = documents if isinstance(documents, Shards) else _stored(chain([first], parts), space)
+        del first  # it may be one huge document
         tagging = tags.finish() if tags else None
-        stride = -(-len(documents) * BATCH_BYTES // sample_bytes) if sample_bytes else 0
-        triples = TRIPLES.empty_table() if triples is None else triples
+        stride = -(-len(shards) * BATCH_BYTES // sample_bytes) if sample_bytes else 0
         grouping = Grouping(entities, tagging, space)
         with watch.stage("finding mentions"):
-            stage = ScanStage(entities, triples, ordinary_words(documents[0]), tagging, stride)
-            for found in track(space.map(stage, documents), "finding mentions", len(documents)):
+            names = Names(entities)
+            links = links_of(names, entities, TRIPLES.empty_table() if triples is None else triples)
+            scanner = Scanner(names, links, words.result(), tagging, stride)
+            for found in track(space.map(scanner, shards), "finding mentions", len(shards)):
                 grouping.add(found)
         with watch.stage("grouping by pair"):
             return grouping.finish()
@@ -130,19 +137,26 @@ def scan_corpus(
 
 def shard_documents(documents: Iterable[pa.Table], space: Workspace, tags: Tags | None = None) -> Shards:
     """At least one shard."""
+    return _stored(_batches(documents, tags), space)
+
+
+def _batches(documents: Iterable[pa.Table], tags: Tags | None) -> Iterator[pa.Table]:
+    parts = batches(tags.mark(documents) if tags else documents)
+    yield next(parts, DOCUMENTS.empty_table())
+    yield from parts
+
+
+def _stored(parts: Iterable[pa.Table], space: Workspace) -> Shards:
     shards = space.shards()
     with Stopwatch().stage("reading the corpus") if space.folder else nullcontext():
-        for batch in batches(tags.mark(documents) if tags else documents):
-            shards.add(batch)
-    if not len(shards):
-        shards.add(DOCUMENTS.empty_table())
+        for part in parts:
+            shards.add(part)
     return shards
 
 
 def ordinary_words(first_shard: pa.Table) -> Words:
     """Only the start of a corpus says which words are ordinary, so that no shard's result waits for another's."""
-    text = Text.from_documents(first_shard["text"].to_pylist())
-    return Words(text.sentences(text.cuts))
+    return Words(Text.of(first_shard["text"]))
 
 
 class Grouping:
@@ -172,7 +186,7 @@ class Grouping:
             keys.add(key[starts])
             offsets.add(starts + rows)
             sentence.add(part["earliest"].to_numpy())
-            spans.add(np.stack([part[name].to_numpy() for name in SPAN_COLUMNS], axis=1))
+            spans.add(np.stack([part["head"].to_numpy(), part["tail"].to_numpy()], axis=1))
             pairs, rows, last = pairs + len(starts), rows + len(key), key[-1]
         offsets.add(np.array([rows]))
         scan = Scan(

@@ -48,7 +48,7 @@ class Tagging:
         column = batch["spans"].combine_chunks()
         start, end, name, entity, linked = (each.to_numpy(zero_copy_only=False) for each in column.flatten().flatten())
         points = np.flatnonzero(text.data & 0xC0 != 0x80)
-        origin = np.searchsorted(points, text.document_starts)[pc.list_parent_indices(column).to_numpy()]
+        origin = np.searchsorted(points, text.offsets)[pc.list_parent_indices(column).to_numpy()]
         entity = np.where(names.is_name(forms[name]) & ~linked, -1, self.rows[entity])
         return Tagged(forms[name], points[origin + start], points[origin + end], entity, linked)
 

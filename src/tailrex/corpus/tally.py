@@ -8,8 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tailrex.corpus.mentions import AMBIGUOUS, KEPT, ORDINARY_WORD, REASONS, Matches
+from tailrex.corpus.mentions import Matches
 from tailrex.corpus.names import SHARED, Names
+from tailrex.corpus.verdicts import AMBIGUOUS, KEPT, ORDINARY_WORD, REASONS
 from tailrex.data.ragged import Array
 
 _LISTED = 20

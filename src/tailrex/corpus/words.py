@@ -7,10 +7,19 @@ from importlib.resources import files
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numba import njit
 
+from tailrex.corpus.text import Text
+from tailrex.corpus.usage import count_inner_words
 from tailrex.data.ragged import Array
-from tailrex.data.tables import bytes_of, positions
+from tailrex.data.tables import bytes_of
+from tailrex.kernels.octets import (
+    SEED,
+    hash_span,
+    hash_spans,
+    inlined,
+    slot_of,
+)
+from tailrex.kernels.tokens import hash_table, look_up
 
 FUNCTION, CALENDAR, TITLE, ADJECTIVE, QUALIFIER, PREFIX, INSTITUTION, IMPERSONAL = (1 << bit for bit in range(8))
 LEGAL_FORM, ORDINARY, GIVEN_NAME = (1 << bit for bit in range(8, 11))
@@ -43,54 +52,38 @@ def listed() -> dict[str, int]:
 class Words:
     """The roles of words, as bit masks."""
 
-    def __init__(self, sample: pa.LargeStringArray) -> None:
-        words, counts = _count_inner_words(sample)
+    def __init__(self, sample: Text) -> None:
+        words, counts = count_inner_words(sample)
+        known = hash_table(hash_words(words).view(np.uint64))
 
         def uses(forms: pa.Array) -> Array:
-            return np.append(counts, 0)[positions(forms, words)]
+            return np.append(counts, 0)[look_up(*known, hash_words(forms).view(np.uint64))]
 
         common = pc.utf8_is_lower(words).to_numpy(zero_copy_only=False) & (counts >= _MIN_LOWER_CASE_USES)
         capitalised = pc.utf8_capitalize(words.filter(common))
-        ordinary = capitalised.filter(counts[common] > uses(capitalised))
-        self.ordinary = np.sort(hash_words(ordinary))
+        self.ordinary = np.sort(hash_words(capitalised.filter(counts[common] > uses(capitalised))))
         german, english = (uses(pa.array(forms.split())).sum() for forms in ("der die das und ist", "the of and is"))
         self.capitals_mark_names = bool(german <= english)
         """False for German, which capitalises every noun."""
-        roles = listed() | {word: listed().get(word, 0) | ORDINARY for word in ordinary.to_pylist()}
-        self._hashes, self._roles = pa.array(hash_words(pa.array(list(roles)))), np.array([*roles.values(), 0])
-
-    def roles_at(self, data: Array, starts: Array, ends: Array) -> Array:
-        """The roles of the word in each span of a UTF-8 buffer, all but `GIVEN_NAME`."""
-        return self._roles[positions(pa.array(hash_spans(data, starts, ends)), self._hashes)]
+        hashes = hash_words(pa.array(list(listed())))
+        roles = np.array(list(listed().values())) | ORDINARY * is_among(hashes, self.ordinary)
+        # Of two equal hashes the table keeps the later.
+        keys, rows = hash_table(np.append(self.ordinary, hashes).view(np.uint64))
+        self.roles = keys, np.concatenate([np.full(len(self.ordinary), ORDINARY), roles, [0]]).astype(np.int16)[rows]
+        """For `roles_at`."""
 
 
 def hash_words(words: pa.Array) -> Array:
     data, offsets = bytes_of(words)
-    return hash_spans(data, offsets[:-1], offsets[1:])
+    return hash_spans(data, offsets[:-1], offsets[1:]).view(np.int64)
 
 
-def look_up(hashes: Array, ordered: Array) -> Array:
+def is_among(hashes: Array, ordered: Array) -> Array:
     """Whether each is in a sorted array."""
     return np.searchsorted(ordered, hashes, side="right") > np.searchsorted(ordered, hashes)
 
 
-def _count_inner_words(sentences: pa.LargeStringArray) -> tuple[pa.Array, Array]:
-    """Each word's uses away from the start of a sentence, where its case means something."""
-    split = pc.ascii_split_whitespace(sentences)
-    inner = np.ones(len(split.values) + 1, bool)
-    inner[split.offsets.to_numpy()] = False
-    tokens, counts = pc.value_counts(split.values.filter(inner[:-1])).flatten()
-    words = pc.utf8_rtrim(tokens, '.,;:!?)"').cast(pa.string()).dictionary_encode()
-    return words.dictionary, np.bincount(words.indices.to_numpy(), counts.to_numpy())
-
-
-@njit(cache=True, nogil=True)
-def hash_spans(data: Array, starts: Array, ends: Array) -> Array:
-    """64-bit FNV-1a."""
-    hashes = np.empty(len(starts), np.uint64)
-    for row in range(len(starts)):
-        value = np.uint64(0xCBF29CE484222325)
-        for at in range(starts[row], ends[row]):
-            value = (value ^ np.uint64(data[at])) * np.uint64(0x100000001B3)
-        hashes[row] = value
-    return hashes.view(np.int64)
+@inlined
+def roles_at(data: Array, start: int, end: int, roles: tuple[Array, Array]) -> int:
+    """Of the word in a span, all but `GIVEN_NAME`."""
+    return roles[1][slot_of(roles[0], hash_span(data, start, end, SEED))]
