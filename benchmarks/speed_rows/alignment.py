@@ -1,6 +1,7 @@
 """Alignment of wikifb's corpus, against nothing but the matching of its names."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,8 @@ from speed_rows.bench import CORES, Bench, apart, corpus, figure, quickest, tabl
 from tailrex.corpus.scan import scan_corpus
 from tailrex.formats.documents import read_documents
 from tailrex.formats.graph import read_graph
+
+TIMES = 5
 
 
 def alignment(bench: Bench) -> str:
@@ -43,10 +46,11 @@ def _measure(bench: Bench, text: Path) -> dict[str, Any]:
             return sum(len(matcher.find_matches_as_indexes(each)) for each in texts[share::CORES])
 
         with ThreadPoolExecutor(CORES) as pool:  # matching bytes releases the GIL
-            return quickest(lambda: sum(pool.map(count, range(CORES))), times=3)
+            return quickest(lambda: sum(pool.map(count, range(CORES))), times=TIMES)
 
+    scan = partial(scan_corpus, sample_bytes=0)  # `align` keeps no text for word vectors
     return {
         "align": whole,
-        "scan": quickest(scan_corpus, documents, entities, triples),
+        "scan": quickest(scan, documents, entities, triples, times=TIMES),
         "matcher": min(map(matching, (Implementation.ContiguousNFA, Implementation.DFA))),
     }

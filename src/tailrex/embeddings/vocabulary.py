@@ -7,11 +7,12 @@ from functools import cache
 import numpy as np
 import pyarrow as pa
 
-from tailrex.corpus.words import hash_spans, hash_words
+from tailrex.corpus.words import hash_words
 from tailrex.data.ragged import Array
 from tailrex.data.scripts import UNSPACED
 from tailrex.data.tables import bytes_of
 from tailrex.kernels import tokens as kernel
+from tailrex.kernels.octets import hash_spans
 from tailrex.kernels.windows import TAIL_MASK
 
 UNKNOWN = TAIL_MASK
@@ -89,7 +90,7 @@ class Index:
 
     def numbers(self, data: Array, offsets: Array) -> Array:
         """Of strings as `bytes_of` gives them."""
-        hashes = hash_spans(data, offsets[:-1], offsets[1:]).view(np.uint64)
+        hashes = hash_spans(data, offsets[:-1], offsets[1:])
         return np.add(kernel.look_up(*self._table, hashes), 1, dtype=np.int64)
 
 

@@ -1,6 +1,5 @@
 """Write Arrow tables as JSON lines, a column at a time."""
 
-import json
 from collections.abc import Iterable
 
 import numpy as np
@@ -10,10 +9,10 @@ from numba import njit
 from tailrex.data.parallel import in_parallel
 from tailrex.data.ragged import Array
 from tailrex.data.tables import PathArg, bytes_of
+from tailrex.formats.json_text import encode, quoted
 from tailrex.formats.output import new_stream
 
 _ROWS_AT_ONCE = 2**13
-_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
 def write_json_lines(tables: Iterable[pa.Table], path: PathArg) -> None:
@@ -28,7 +27,7 @@ def _lines(batch: pa.RecordBatch) -> Array:
     cells: list[pa.Array] = []
     for name, column in zip(batch.schema.names, batch.columns, strict=True):
         values, quote = _as_json(column)
-        between[-1] += f"{', ' * bool(cells)}{_encode(name)}: {quote}"
+        between[-1] += f"{', ' * bool(cells)}{encode(name)}: {quote}"
         between.append(quote)
         cells.append(values)
     between[-1] += "}\n"
@@ -41,11 +40,10 @@ def _as_json(column: pa.Array) -> tuple[pa.Array, str]:
         numbers = column.cast(pa.string())
         return numbers.fill_null("null") if numbers.null_count else numbers, ""
     if not pa.types.is_string(column.type):
-        return pa.array(map(_encode, column.to_pylist()), pa.string()), ""
+        return pa.array(map(encode, column.to_pylist()), pa.string()), ""
     if not column.null_count and not _needs_escapes(*bytes_of(column)):
         return column, '"'
-    coded = column.dictionary_encode(null_encoding="encode")  # ids and names repeat, so each is escaped once
-    return pa.array(map(_encode, coded.dictionary.to_pylist()), pa.string()).take(coded.indices), ""
+    return quoted(column).fill_null("null").cast(pa.string()), ""
 
 
 @njit(cache=True, nogil=True)

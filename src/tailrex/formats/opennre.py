@@ -13,6 +13,7 @@ from pydantic import AliasChoices, Field
 
 from tailrex.data import ragged
 from tailrex.data.tables import bytes_of, trailing_bytes
+from tailrex.formats.json_text import quoted, strung
 from tailrex.formats.rows import PLACED, Fields, Mention, Offset, Record, Row, find_names, token_span
 from tailrex.formats.source import Source
 
@@ -100,15 +101,20 @@ def read_regular(block: bytes, line: int) -> pa.Table | None:
     return pa.table(columns, schema=PLACED)
 
 
-def json_lines(batch: pa.RecordBatch) -> Iterator[str]:
+def json_lines(batch: pa.RecordBatch) -> list[str]:
     """`INSTANCES` as lines with character spans."""
-    encode = json.JSONEncoder(ensure_ascii=False).encode
-    for row in batch.to_pylist():
-        record = {name: row[name] for name in ("text", "relation", "document", "syntax") if row[name] is not None}
-        for side in ("head", "tail"):
-            entity = {"id": row[side], "name": row[f"{side}_name"], "pos": [row[f"{side}_start"], row[f"{side}_end"]]}
-            record[side[0]] = entity | ({"type": types} if (types := row[f"{side}_types"]) else {})
-        yield encode(record) + "\n"
+    keys = ("text", "relation", "document", "syntax")
+    pieces: list[Any] = ["{", *(strung(f'"{key}": ', quoted(batch[key]), ", ").fill_null("") for key in keys)]
+    for side, closing in (("head", "}, "), ("tail", "}}\n")):
+        entity, name = (quoted(batch[key]).fill_null("null") for key in (side, f"{side}_name"))
+        start, end = (batch[f"{side}_{edge}"].cast(pa.large_string()).fill_null("null") for edge in ("start", "end"))
+        sizes = pc.list_value_length(batch[f"{side}_types"]).fill_null(0).to_numpy()
+        each = quoted(batch[f"{side}_types"].flatten()).fill_null("null")
+        types = pa.LargeListArray.from_arrays(ragged.offsets_of(sizes), each, mask=pa.array(sizes == 0))
+        listed = strung(', "type": [', pc.binary_join(types, strung(", ")), "]").fill_null("")
+        pieces += [f'"{side[0]}": {{"id": ', entity, ', "name": ', name, ', "pos": [', start, ", ", end, "]", listed]
+        pieces.append(closing)
+    return strung(*pieces).to_pylist()
 
 
 def _line_numbers(block: bytes) -> ragged.Array:

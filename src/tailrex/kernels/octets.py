@@ -20,7 +20,7 @@ _BYTE, _WORD = ir.IntType(8), ir.IntType(64)
 
 inlined = register_jitable(forceinline=True, _nrt=False)
 """For a kernel's helper that makes no array. Counting references to its arguments would cost more than its work."""
-slot_of = inlined(tokens._slot.py_func)
+slot_of = inlined(tokens.slot_of.py_func)
 """Where a key is, or would go, among the keys of `tokens.hash_table`."""
 
 

@@ -55,7 +55,7 @@ def split(data: Array, offsets: Array, kinds: Array, lower: Array) -> tuple[Arra
 
 
 @njit(cache=True, inline="always")
-def _slot(keys: Array, key: np.uint64) -> np.uint64:
+def slot_of(keys: Array, key: np.uint64) -> np.uint64:
     last = np.uint64(len(keys) - 1)
     slot = key * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(33) & last
     while min(keys[slot], keys[slot] ^ key) != EMPTY:  # neither free nor the key's, in one branch
@@ -69,7 +69,7 @@ def hash_table(hashes: Array) -> tuple[Array, Array]:
     size = 2 ** int(np.log2(len(hashes) + 1) + 2)
     keys, values = np.zeros(size, np.uint64), np.full(size, -1, np.int32)
     for index, key in enumerate(hashes):
-        slot = _slot(keys, key)
+        slot = slot_of(keys, key)
         keys[slot], values[slot] = key, index
     return keys, values
 
@@ -79,7 +79,7 @@ def look_up(keys: Array, values: Array, hashes: Array) -> Array:
     """The index of each hash, or -1."""
     found = np.empty(len(hashes), np.int32)
     for index, key in enumerate(hashes):
-        found[index] = values[_slot(keys, key)]
+        found[index] = values[slot_of(keys, key)]
     return found
 
 

@@ -1,11 +1,12 @@
 """What a stage and an engine are, and the engine of one machine."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Protocol
 
 import numba
+
+from tailrex.data.parallel import ahead
 
 CORES: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 """Follows the process's affinity."""
@@ -37,10 +38,4 @@ def on_threads(stage: Stage, inputs: Iterable[Any]) -> Iterator[Any]:
         yield from map(work, inputs)
         return
     with ThreadPoolExecutor(CORES) as pool:
-        pending: deque[Future] = deque()
-        for item in inputs:
-            pending.append(pool.submit(work, item))
-            if len(pending) > CORES:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        yield from ahead(pool, CORES, work, inputs)

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from tailrex.corpus.labels import match_facts, sample_pairs
-from tailrex.corpus.scan import Scan, scan_corpus
+from tailrex.corpus.scan import SAMPLE_BYTES, Scan, scan_corpus
 from tailrex.data.bags import FACTS, Bags
 from tailrex.data.splits import split_by_pair
 from tailrex.data.tables import PathArg
@@ -70,7 +70,7 @@ def align(
     with folder.writing() as (scratch, work), workspace(work, engine, ray_address) as space:
         with watch.stage("reading the graph"):
             graph = read_graph(kg, entities)
-        alignment = align_corpus(*graph, read_documents(corpus), seed=seed, space=space)
+        alignment = align_corpus(*graph, read_documents(corpus), seed=seed, space=space, sample_bytes=0)
         scan = alignment.scan
         with watch.stage("writing the splits"):
             for split in SPLITS:
@@ -91,14 +91,15 @@ def align_corpus(
     max_sentences: int = 16,
     held_out: tuple[float, float] = (0.1, 0.1),
     space: Workspace | None = None,
+    sample_bytes: int = SAMPLE_BYTES,
 ) -> Alignment:
     """Align tables. The three splits share the scan's memory-mapped texts.
 
     `negatives` is the number of unlinked pairs drawn for each linked one, `max_sentences` caps a labelled bag, and
-    `held_out` gives the shares of pairs for validation and test.
+    `held_out` gives the shares of pairs for validation and test. `sample_bytes` of the text are kept for word vectors.
     """
     with workspace() if space is None else nullcontext(space) as space:
-        scan = scan_corpus(documents, entities, triples, space=space)
+        scan = scan_corpus(documents, entities, triples, space=space, sample_bytes=sample_bytes)
         with Stopwatch().stage("joining the graph"):
             facts, dropped = match_facts(triples, scan, space)
     if not len(facts):
