@@ -85,9 +85,10 @@ def test_ambiguous_or_broken_graphs_name_the_cause(write, content, message):
         read_graph(write(content), None)
 
 
-def test_a_table_of_entities_is_not_taken_for_a_graph(write):
+@pytest.mark.parametrize("header", ["ID,Name,Types", "qid,label,description", "name,types,description"])
+def test_a_table_of_entities_is_not_taken_for_a_graph(write, header):
     with pytest.raises(InputError, match="Give it as --entities"):
-        read_graph(write("ID,Name,Types\nQ1,Oslo,city\nQ2,Norway,country\n"), None)
+        read_graph(write(f"{header}\nQ1,Oslo,city\nQ2,Norway,country\n"), None)
     assert len(read_graph(write("key,type,tool\nQ1,in,Q2\n"), None)[0]) == 2
 
 
@@ -158,6 +159,10 @@ def test_lists_of_relations(write, content):
 def test_faulty_lists_of_relations(write, content, message):
     with pytest.raises(InputError, match=message):
         read_relations(write(content))
+
+
+def test_cooccurrence_spells_ids_as_the_graph_does(write):
+    assert rows(read_cooccurrence(write("head,tail,count\nAda\xa0Byron,Oslo,3\n"))) == [("Ada Byron", "Oslo", 3)]
 
 
 def test_cooccurrence_sums_reversed_pairs_and_round_trips(write, tmp_path):

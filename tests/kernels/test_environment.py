@@ -72,3 +72,20 @@ def test_light_commands_import_no_torch(verb):
     file = [Path(__file__).parent.parent / "fixtures" / "format-1" / "pairs.jsonl"] * (verb == "check")
     modules = run(LIST_IMPORTS, verb, *file)
     assert "tailrex.cli.check" in modules and "torch" not in modules
+
+
+SCORE_ON_THREADS = """
+import sys, numba, tailrex
+from concurrent.futures import ThreadPoolExecutor
+
+model, row = tailrex.load(sys.argv[1]), {"text": "Ada was born in Oslo.", "head": "Ada", "tail": "Oslo"}
+with ThreadPoolExecutor(4) as pool:
+    print(len(set(pool.map(model.infer, [row] * 300))), numba.threading_layer())
+"""
+
+
+def test_threads_may_score_at_once_where_numba_has_only_its_own_pool():
+    stored = Path(__file__).parents[1] / "fixtures" / "format-2" / "fast"
+    environment = os.environ | {"NUMBA_THREADING_LAYER": "workqueue", "OMP_NUM_THREADS": "2"}
+    printed = subprocess.check_output([sys.executable, "-c", SCORE_ON_THREADS, stored], env=environment, text=True)
+    assert printed.split() == ["1", "workqueue"]

@@ -11,6 +11,7 @@ from tailrex.data import ragged
 from tailrex.data.ragged import Array
 from tailrex.facts.evidence import as_evidence
 from tailrex.facts.implications import imply, reads_reverses
+from tailrex.kernels.threads import own_turn
 from tailrex.nn.batch import Batch, Scores
 from tailrex.progress import track
 from tailrex.training.dataset import Dataset
@@ -73,7 +74,7 @@ def _scored(network: nn.Module, data: Dataset, pairs: Array | None, evidence: bo
     source = data.both_ways if borrowed else data
     pairs = np.arange(len(source) // 2) if with_reverses and pairs is None else pairs
     for batch in source.scoring_batches(pairs, with_reverses):
-        with torch.no_grad():
+        with torch.no_grad(), own_turn():
             scores = network(batch, evidence)
         if rules is not None:
             implied = (

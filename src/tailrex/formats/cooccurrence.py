@@ -10,6 +10,7 @@ from tailrex.data.tables import COOCCURRENCE, PathArg
 from tailrex.formats.clean import read_clean
 from tailrex.formats.columns import Layout, read_columns
 from tailrex.formats.graph import HEAD, TAIL
+from tailrex.formats.grids import NO_BREAK
 from tailrex.formats.output import new_stream
 from tailrex.formats.source import Source
 
@@ -30,7 +31,7 @@ def read_cooccurrence(path: PathArg) -> pa.Table:
             cause = f"the count {bad['count'][0].as_py()!r} is not a whole number"
             raise source.error(cause, "Write it in digits alone, without separators.", bad["at"][0].as_py())
     source.report()
-    ends = rows["head"], rows["tail"]
+    ends = [pc.replace_substring(rows[side], NO_BREAK, " ") for side in ("head", "tail")]
     counts = pc.round(rows["count"].cast(pa.float64())).cast(pa.int64())
     pairs = pa.table([pc.min_element_wise(*ends), pc.max_element_wise(*ends), counts], schema=COOCCURRENCE)
     summed = pairs.group_by(["head", "tail"], use_threads=False).aggregate([("count", "sum")])

@@ -93,9 +93,10 @@ def _read_triples(source: Source, language: str | None) -> tuple[pa.Table, list[
     else:
         columns = read_columns(source, TRIPLE_COLUMNS).select(TRIPLES.names).columns
         rows, named = pa.table([pc.replace_substring(each, NO_BREAK, " ") for each in columns], schema=TRIPLES), []
-        first = [cell for row in rows[:1].to_pylist() for cell in row.values()]
-        if source.assumed_order and len(set(ENTITY_COLUMNS.find(first).values())) == len(TRIPLES):
-            raise source.error("it has the header of a table of entities", "Give it as --entities, and facts as --kg.")
+        headed = ENTITY_COLUMNS.find(cell for row in rows[:1].to_pylist() for cell in row.values())
+        if source.assumed_order and "name" in headed and len(set(headed.values())) > 1:
+            remedy = "Give it as --entities. If it does hold facts, add a first row of head, relation and tail."
+            raise source.error("its first row looks like the header of a table of entities", remedy)
         if source.assumed_order and len(rows["relation"].unique()) > 4 * len(rows["tail"].unique()):
             cause = "it has no header, and its third column looks like the relation, where the second was expected"
             raise source.error(cause, "Add a first row that names the columns head, tail and relation in their order.")

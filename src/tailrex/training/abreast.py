@@ -8,11 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 from typing import TypeVar
 
-import numba
 import torch
 
 from tailrex.data.parallel import ahead
-from tailrex.kernels.threads import share_threads
+from tailrex.kernels.threads import kernels_may_overlap
 from tailrex.training import team
 from tailrex.training.dataset import Dataset
 
@@ -22,16 +21,10 @@ Result = TypeVar("Result")
 _MOST_AHEAD = 6
 
 
-def _kernels_may_overlap() -> bool:
-    """Where Numba finds neither OpenMP nor TBB, it ends the process if two threads start a parallel kernel."""
-    share_threads()
-    return numba.threading_layer() != "workqueue"
-
-
 def room_abreast(data: Dataset) -> int:
     """How many networks may train at once. A transformer or a user's encoder draws from PyTorch's one generator."""
     own_parts = not data.preset.transformer and data.preset.encoder != "custom"
-    possible = own_parts and data.device.type == "cpu" and team.size() == 1 and _kernels_may_overlap()
+    possible = own_parts and data.device.type == "cpu" and team.size() == 1 and kernels_may_overlap()
     return torch.get_num_threads() if possible else 1
 
 
@@ -65,7 +58,7 @@ def abreast(jobs: Sequence[Callable[[Event], Result] | None]) -> list[Result]:
 
 def in_advance(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """As `map`, with the next few items under way on a core each."""
-    if not _kernels_may_overlap():
+    if not kernels_may_overlap():
         yield from map(function, items)
         return
     threads = torch.get_num_threads()

@@ -66,9 +66,8 @@ class Model:
         return pa.concat_tables([first, *others]) if others else first
 
     def infer(self, bag: Any) -> tuple[str, float]:
-        """The best relation of one pair, never NA, and its score. `bag` is one row, or `data` for that pair."""
-        is_row = isinstance(bag, dict) and any(isinstance(value, str | dict) for value in bag.values())  # not columns
-        if len(scores := self.scores([bag] if is_row else bag)) != 1:
+        """The best relation of one pair, never NA, and its score. `bag` is one row, or a list of that pair's rows."""
+        if len(scores := self.scores([bag] if isinstance(bag, dict) else bag)) != 1:
             raise InputError(f"these rows mark {len(scores)} pairs", "Give those of one pair, or call predict.")
         best = int(scores.argmax())
         return self.relations[best], scores.item(best)
