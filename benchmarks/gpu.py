@@ -92,7 +92,7 @@ def presets(bench: Bench, report: Report) -> None:
     materials = read_materials(train, valid, SideInputs(**bench.size(sides, {})), 0, 0)
     settings = bench.size({}, TINY)
     materials = replace(materials, cache=bench.folder / "cache")
-    for name in bench.size(("fast", "pa-trp", "lekan", "pcnn-att"), ("pcnn-att",)):
+    for name in bench.size(("pcnn-att", "fast", "pa-trp", "lekan"), ("pcnn-att",)):
         preset = systems.resolve(name, settings, None)
         models = report.each(
             lambda device, preset=preset: fit_model(

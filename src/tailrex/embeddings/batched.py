@@ -12,6 +12,8 @@ from tailrex.progress import track
 _BATCH = (256, 2**16)
 _MOST_UPDATES = 256
 """A batch's updates of a row all start from the same values. More than this would overshoot, and are scaled down."""
+_MOST_TRANSLATIONS = 16
+"""The same for TransE, whose updates do not shrink near the goal."""
 
 
 def suits(rows: int, device: str) -> bool:
@@ -38,8 +40,8 @@ def embed_edges(
         others = torch.cat([targets[:, None], draw(by_degree, batch, NEGATIVES)], dim=1)
         own, around = vectors[sources][:, None], contexts[others]
         steps = (labels - (own * around).sum(2).sigmoid())[:, :, None] * (rate * (1 - done / samples))
-        _add(vectors, sources, (steps * around).sum(1))
-        _add(contexts, others.flatten(), (steps * own).flatten(0, 1))
+        _add(vectors, sources, (steps * around).sum(1), _MOST_UPDATES)
+        _add(contexts, others.flatten(), (steps * own).flatten(0, 1), _MOST_UPDATES)
     return vectors.cpu().numpy()
 
 
@@ -59,12 +61,12 @@ def translate(
             step = (near + margin > far) * (rate * (1 - epoch / epochs))
             changes = gaps.sign() * torch.stack([-step, step])
             ends = torch.cat([heads, tails]).flatten()
-            _add(relations, kinds[0], changes.sum(0))
-            _add(entities, ends, torch.cat([changes, -changes]).flatten(0, 1))
+            _add(relations, kinds[0], changes.sum(0), _MOST_TRANSLATIONS)
+            _add(entities, ends, torch.cat([changes, -changes]).flatten(0, 1), _MOST_TRANSLATIONS)
             entities[ends] = functional.normalize(entities[ends], dim=1)
     return [entities.cpu().numpy(), relations.cpu().numpy()]
 
 
-def _add(table: Tensor, rows: Tensor, changes: Tensor) -> None:
+def _add(table: Tensor, rows: Tensor, changes: Tensor, most: int) -> None:
     counts = table.new_zeros(len(table)).index_add_(0, rows, table.new_ones(len(rows)))  # `bincount` makes a GPU wait
-    table.index_add_(0, rows, changes * (_MOST_UPDATES / counts[rows, None]).clamp_(max=1))
+    table.index_add_(0, rows, changes * (most / counts[rows, None]).clamp_(max=1))
