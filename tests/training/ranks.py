@@ -1,5 +1,6 @@
 """What `test_parallel.py` runs in one process, and under torchrun in two: `ranks.py WORLD OUT`."""
 
+import atexit
 import json
 import logging
 import sys
@@ -55,7 +56,13 @@ def stopped_and_resumed(folder, out):
         return {"resumed": train(folder, "pcnn-att", out, **noisy), "whole": train(folder, "pcnn-att", **noisy)}
 
 
+def print_gloo_threads():
+    names = (path.read_text() for path in Path("/proc/self/task").glob("*/comm"))
+    sys.stdout.write(f"threads of Gloo at exit: {sum('gloo' in name for name in names)}\n")
+
+
 def main(folder, out):
+    atexit.register(print_gloo_threads)  # the first hook runs last
     results = {name: train(folder, name) for name in CASES}
     logging.basicConfig(level=logging.INFO, stream=sys.stdout, format="%(message)s")
     results |= stopped_and_resumed(folder, out / f"resumed-{team.rank()}")  # as on machines without a common disk

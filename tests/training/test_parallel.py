@@ -64,6 +64,10 @@ def test_only_the_first_process_writes(pair):
     assert tailrex.load(pair.out / "model").preset.encoder == "cnn"
 
 
+def test_the_group_ends_before_python_does(pair):
+    assert pair.printed.count("threads of Gloo at exit: 0") == 2
+
+
 def test_processes_with_different_input_are_refused(pair):
     assert pair.first["refusal"]["cause"].startswith("1 of 2 processes were given other data")
 

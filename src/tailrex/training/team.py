@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -40,6 +41,8 @@ def join(device: torch.device) -> torch.device:
             raise InputError(cause, "Lower --nproc-per-node, or use --device cpu.")
         torch.cuda.set_device(device := torch.device("cuda", int(os.environ["LOCAL_RANK"])))
     if not distributed.is_initialized():
+        # Imported later, this keeps the group as a default argument, and its threads can abort the process's exit.
+        import_module("torch.distributed.nn.functional")
         distributed.init_process_group("cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo", timeout=_PATIENCE)
         atexit.register(distributed.destroy_process_group)
     log.disabled = console.quiet = rank() > 0
