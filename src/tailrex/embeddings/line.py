@@ -38,7 +38,8 @@ def line(
     nodes = np.argsort(-degree, kind="stable")[: np.count_nonzero(degree)]
     number = np.zeros(entities, np.int32)
     number[nodes] = np.arange(len(nodes))
-    packed = np.ascontiguousarray(number[directed]).view(np.int64).ravel()  # both ends move as one
+    edges = np.ascontiguousarray(number[directed])
+    packed = edges.view(np.int64).ravel()  # both ends move as one
     samples = int(np.clip(samples_per_edge * len(pairs), *_SAMPLES))
     steps = max(_FEWEST_STEPS, samples // _CHUNK)
     rates = np.linspace(RATE, 0, steps, endpoint=False)
@@ -49,7 +50,7 @@ def line(
     vectors = np.zeros((entities, size), np.float32)
     for half, first_order in zip(np.split(vectors, 2, axis=1), (True, False), strict=True):
         if batched.suits(len(nodes), device):
-            edges, own_seed = number[directed], int(rng.integers(2**32))
+            own_seed = int(rng.integers(2**32))
             found = batched.embed_edges(edges, weights, samples, size // 2, RATE, first_order, own_seed, device)
         else:
             found = embed_edges(sample, rates, degree[nodes], size // 2, rng, "entity vectors", shared=first_order)

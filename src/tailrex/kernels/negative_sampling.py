@@ -13,7 +13,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from tailrex.data.ragged import Array
-from tailrex.kernels.simd import LANES, aligned, load, splat, store, total
+from tailrex.kernels.simd import LANES, address, aligned, load, splat, store, total
 
 NEGATIVES = 5
 GROUP = 8
@@ -130,10 +130,9 @@ def _prefetch_row(table: Array, row: int) -> None:
 @intrinsic
 def _prefetch(_: Any, array: Any, offset: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        data = context.make_array(array)(context, builder, values[0]).data
-        address, number = builder.bitcast(builder.gep(data, [values[1]]), cgutils.voidptr_t), ir.IntType(32)
+        item, number = builder.bitcast(address(context, builder, array, *values), cgutils.voidptr_t), ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, number, number, number])
         prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(prefetch, [address, number(0), number(3), number(1)])  # to read, into the nearest data cache
+        builder.call(prefetch, [item, number(0), number(3), number(1)])  # to read, into the nearest data cache
 
     return types.void(array, types.intp), build

@@ -11,6 +11,7 @@ from numba.extending import intrinsic, register_jitable
 
 from tailrex.data.ragged import Array
 from tailrex.kernels import tokens
+from tailrex.kernels.simd import address
 
 WIDTH = 64
 """The bytes that one mask covers, the first in its lowest bit."""
@@ -25,12 +26,8 @@ slot_of = inlined(tokens.slot_of.py_func)
 
 
 def _load(context: Any, builder: Any, signature: Any, values: Any, kind: ir.Type) -> Any:
-    address = _address(context, builder, signature.args[0], *values[:2])
-    return builder.load(builder.bitcast(address, kind.as_pointer()), align=1, typ=kind)
-
-
-def _address(context: Any, builder: Any, array_type: Any, array: Any, at: Any) -> Any:
-    return builder.gep(context.make_array(array_type)(context, builder, array).data, [at])
+    start = address(context, builder, signature.args[0], *values[:2])
+    return builder.load(builder.bitcast(start, kind.as_pointer()), align=1, typ=kind)
 
 
 @intrinsic
@@ -38,7 +35,7 @@ def copy(_: Any, target: Any, place: Any, source: Any, at: Any, size: Any) -> An
     """Numba's assignment to a slice moves one byte at a time."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        ends = _address(context, builder, target, *values[:2]), _address(context, builder, source, *values[2:4])
+        ends = address(context, builder, target, *values[:2]), address(context, builder, source, *values[2:4])
         cgutils.raw_memcpy(builder, *ends, values[4], 1)
 
     return types.void(target, types.intp, source, types.intp, types.intp), build

@@ -41,9 +41,13 @@ _arithmetic(operator.sub, "fsub")
 _arithmetic(operator.mul, "fmul")
 
 
-def _address(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
-    data = context.make_array(array_type)(context, builder, array).data
-    return builder.bitcast(builder.gep(data, [offset]), _VECTOR.as_pointer())
+def address(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
+    """For an intrinsic: of the item `offset` in a contiguous array."""
+    return builder.gep(context.make_array(array_type)(context, builder, array).data, [offset])
+
+
+def _block_address(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
+    return builder.bitcast(address(context, builder, array_type, array, offset), _VECTOR.as_pointer())
 
 
 @intrinsic
@@ -51,7 +55,7 @@ def load(_: Any, array: Any, offset: Any) -> Any:
     """The block that starts `offset` floats into a contiguous array of any shape. Nothing checks the bounds."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, array, *values), align=4, typ=_VECTOR)
+        return builder.load(_block_address(context, builder, array, *values), align=4, typ=_VECTOR)
 
     return (_block(array, types.intp), build) if array.dtype == types.float32 and array.is_c_contig else None
 
@@ -59,7 +63,7 @@ def load(_: Any, array: Any, offset: Any) -> Any:
 @intrinsic
 def store(_: Any, array: Any, offset: Any, block: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        builder.store(values[2], _address(context, builder, array, *values[:2]), align=4)
+        builder.store(values[2], _block_address(context, builder, array, *values[:2]), align=4)
 
     return (
         (types.void(array, types.intp, _block), build) if array.dtype == types.float32 and array.is_c_contig else None

@@ -19,7 +19,7 @@ class Epoch:
     loss: float
     sentences: int
     seconds: float
-    """Of training, without validation."""
+    """Of training, without validation. Members that train side by side divide theirs evenly."""
     valid_auc: float | None
 
 

@@ -64,8 +64,8 @@ def train(
     """
     chosen, place = systems.resolve(preset, settings, encoder), team.join(find_device(device))
     curves.require_drawable(tensorboard, out)
-    if out is not None and isinstance(target := locate(out), Url):
-        raise InputError("a model is saved to a local folder", "Give --out one, and copy it from there.", file=target)
+    if out is not None and isinstance(locate(out), Url):
+        raise InputError("a model is saved to a local folder", "Give --out one, and copy it from there.", file=out)
     written, work = None if team.rank() else out, None if out is None else _hidden_beside(out)
     if written is not None:
         require_replaceable(written)
