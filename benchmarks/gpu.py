@@ -110,7 +110,7 @@ def presets(bench: Bench, report: Report) -> None:
 def scoring(bench: Bench, report: Report, name: str, model: Any, path: Any) -> None:
     scores = report.each(lambda device: moved(model, device).scores(path))
     gaps = {each: 1e6 * float(np.abs(values - scores["CPU"]).max()) for each, values in scores.items()}
-    report.add(f"`{name}`: largest change of a score, millionths", gaps, max(gaps.values()) < 500)
+    report.add(f"`{name}`: largest change of a score, millionths", gaps, max(gaps.values()) < 100)
     report.add(f"`{name}`: from a file to a ranked file, seconds", scoring_seconds(bench, report, model, path))
 
 
@@ -136,8 +136,8 @@ def epochs(bench: Bench, report: Report, peer: bool) -> None:
         objective = CrossEntropy(data := own.dataset(bags_read))
         count = int(sentences / np.minimum(data.bags.sizes[objective.pairs], own.preset.bag_sentences).mean())
         objective.pairs, objective.labels = np.resize(objective.pairs, count), np.resize(objective.labels, count)
-        count = 3 if uses_triton(data.device) and not bench.quick else 1
-        history = fit(Course(own.network, objective, data, np.random.default_rng(0), epochs=count))
+        passes = 3 if uses_triton(data.device) and not bench.quick else 1
+        history = fit(Course(own.network, objective, data, np.random.default_rng(0), epochs=passes))
         return min(epoch.seconds * sentences / epoch.sentences for epoch in history)
 
     for bags in bench.size((PRESET.batch_bags, PEER_BATCH), (PEER_BATCH,)):

@@ -36,7 +36,7 @@ def steps_of(kind, model, bags, steps):
     return stepper.run(plan._replace(steps=plan.steps[:steps]))
 
 
-@pytest.mark.parametrize("name", CAPTURED if ON_GPU else ["cnn-one", "lekan", "pa-trp", "fast"])
+@pytest.mark.parametrize("name", CAPTURED if ON_GPU else ["pcnn-att", "cnn-one", "lekan", "pa-trp", "fast"])
 def test_padded_steps_equal_plain_ones(name, fit, materials, request, monkeypatch):
     """A GPU takes a whole epoch, so that it replays steps. Either way there are several stretches."""
     steps = None if ON_GPU else 3
@@ -99,13 +99,16 @@ def test_after_the_first_step_nothing_involves_the_host(name, trained, materials
     request.getfixturevalue("triton_device")
     data = model.dataset(materials.train)
     assert can_capture(objective_for(model.network, data, np.random.default_rng(0)), data)
-    monkeypatch.setattr("triton.runtime.KernelInterface.__getitem__", lambda *_: lambda *a, **k: launches.append(a))
+    monkeypatch.setattr(
+        "triton.runtime.KernelInterface.__getitem__", lambda kernel, _: lambda *a, **k: launches.append(kernel.fn)
+    )
     steps = steps_of(CapturedStepper, model, materials.train, 2)
     next(steps)
     launches.clear()
     with OnTheDevice():
         (loss,) = steps
-    assert loss.is_meta and len(launches) >= 3 + len(list(model.network.parameters()))
+    others = [kernel for kernel in launches if kernel.__name__ != "_exchange"]  # lists vary with the preset
+    assert loss.is_meta and len(others) == 3 + len(list(model.network.parameters()))
 
 
 def test_each_step_is_taken_once_whether_it_is_captured_or_replayed(monkeypatch):
