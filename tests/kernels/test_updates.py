@@ -11,12 +11,13 @@ from tailrex.embeddings.edges import embed_edges, padded, unit
 from tailrex.kernels.negative_sampling import GROUP, NEGATIVES, group_by_block, train_edges
 from tailrex.kernels.transe import train_triples
 from tailrex.systems.settings import Preset
-from tailrex.training.optimizers import KernelAdam, TorchOptimizer
+from tailrex.training.optimizers import KernelAdam, TorchOptimizer, optimizer_for
 
 
-def test_adam_equals_the_optimisers_of_other_devices():
+@pytest.mark.parametrize("width", [4, 70])
+def test_adam_equals_the_optimisers_of_other_devices(width):
     torch.manual_seed(0)
-    ours = nn.Sequential(nn.Embedding(20, 4, sparse=True), nn.Linear(4, 3))
+    ours = nn.Sequential(nn.Embedding(20, width, sparse=True), nn.Linear(width, 3))
     theirs, start = deepcopy(ours), ours[0].weight.clone()
     optimizers = KernelAdam(ours, Preset()), TorchOptimizer(theirs, Preset())
     for ids in torch.randint(10, (5, 6)):
@@ -25,6 +26,16 @@ def test_adam_equals_the_optimisers_of_other_devices():
             optimizer.step(0.05)
     torch.testing.assert_close(ours.state_dict(), theirs.state_dict())
     assert ours[0].weight[10:].equal(start[10:]) and not ours[0].weight.equal(start)
+
+
+@pytest.mark.parametrize("values", [torch.ones(3, 2).double(), torch.ones(3, 2).T], ids=["float64", "transposed"])
+def test_a_parameter_that_the_kernel_would_misread_is_still_trained(values):
+    module = nn.ParameterList([values.clone()])
+    optimizer = optimizer_for(module, Preset(weight_decay=0))
+    (module[0] * torch.tensor([1, -1, 1, 1, -1, -1]).view(values.shape)).sum().backward()
+    expected = values - 0.5 * module[0].grad
+    optimizer.step(0.5)
+    torch.testing.assert_close(module[0].detach(), expected)
 
 
 @pytest.mark.parametrize("size", [50, 100])

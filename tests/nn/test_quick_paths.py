@@ -3,16 +3,18 @@
 import numpy as np
 import pytest
 import torch
-from torch import nn
 from torch.nn import functional
 
-from tailrex.kernels.transe import distances
-from tailrex.nn.channels import combine, plain_combine
+from tailrex.kernels.vectors import translation_misfits, unit_offsets
+from tailrex.nn import gru
 from tailrex.nn.devices import quick_products
 from tailrex.nn.dropout import Dropout
 from tailrex.nn.linear import linear
+from tailrex.nn.lists import Lists
 from tailrex.nn.spans import groups
+from tailrex.nn.tokens import plain_segment_max, segment_max
 from tailrex.training import wording
+from tests.kernels.test_piecewise import random_sentences
 
 
 @pytest.fixture(autouse=True)
@@ -23,27 +25,6 @@ def seeded():
 def with_gradients(result, inputs):
     slopes = torch.randn(result.shape, generator=torch.Generator().manual_seed(1))
     return result, *torch.autograd.grad(result, inputs, slopes)
-
-
-@pytest.mark.parametrize("shape", [(1, 1), (8, 8), (16, 8), (37, 53)])
-def test_the_shared_network_is_its_plain_form(shape):
-    channels = [torch.randn(shape, requires_grad=True), torch.randn(*shape, 2)[..., 1], torch.randn(shape)]
-    hidden, by_unit, by_channel = nn.Linear(3, 5), torch.randn(5, requires_grad=True), nn.Parameter(torch.zeros(3))
-    learned = channels[0], *hidden.parameters(), by_unit, by_channel
-    for _ in range(2):  # as training starts, and later
-        both = (
-            with_gradients(form(channels, hidden, by_unit, by_channel), learned) for form in (combine, plain_combine)
-        )
-        torch.testing.assert_close(*both, atol=1e-4, rtol=1e-4)
-        nn.init.normal_(by_channel)
-
-
-def test_equal_maxima_share_their_gradient(trained, materials):
-    batch = list(trained("pcnn-att").dataset(materials.valid).scoring_batches())[-1]
-    values = torch.randint(-2, 1, (len(batch.sentences), 9)).float().requires_grad_()
-    plain = torch.stack([bag.amax(0) for bag in values.split(np.diff(batch.offsets).tolist())])
-    assert len(plain) < len(values)
-    torch.testing.assert_close(with_gradients(batch.max(values), values), with_gradients(plain, values))
 
 
 def test_dropout_masks_values_and_gradients_as_it_does_in_another_type():
@@ -64,10 +45,39 @@ def test_large_products_are_exact_in_scoring_and_near_in_training():
             assert (found - expected).norm() < 0.01 * expected.norm()
 
 
-def test_distances_are_those_of_the_l1_norm():
-    offsets, relations = torch.randn(5, 7), torch.randn(19, 7)
-    found = distances(offsets.numpy(), relations.T.contiguous().numpy())
-    np.testing.assert_allclose(found, torch.cdist(offsets, relations, p=1), rtol=1e-5)
+@pytest.mark.parametrize(("size", "relations"), [(7, 19), (70, 130)])
+def test_pairs_of_vectors_give_their_unit_offset_and_l1_misfits(size, relations):
+    vectors, pairs, rows = (
+        torch.randn(5, size),
+        np.array([[1, 2], [4, 1], [3, 3], [0, 2], [2, 0]]),
+        torch.randn(relations, size),
+    )
+    vectors[0], vectors[4, :-1], scales = 0, 0, torch.rand(relations)
+    known, offsets = torch.tensor(pairs.all(axis=1, keepdims=True)), vectors[pairs[:, 1]] - vectors[pairs[:, 0]]
+    np.testing.assert_allclose(unit_offsets(vectors.numpy(), pairs), functional.normalize(offsets) * known, atol=1e-6)
+    found = translation_misfits(vectors.numpy(), pairs, rows.T.contiguous().numpy(), scales.numpy(), 2.5)
+    np.testing.assert_allclose(found, (torch.cdist(offsets, rows, p=1) - 2.5) * scales * known, rtol=1e-5, atol=1e-5)
+
+
+@pytest.mark.parametrize("width", [3, 64, 70])
+@pytest.mark.parametrize("sparse", [False, True])
+def test_sums_of_lists_equal_embedding_bags(width, sparse):
+    lists = Lists.of(np.array([7, 2, 2, 0, 7, 8]), np.array([0, 3, 3, 4, 6]), np.arange(6) / 4, each=2)
+    lists, table = Lists._make(map(torch.from_numpy, lists)), torch.randn(9, width, requires_grad=True)
+    (found, gradient), expected = (
+        with_gradients(form(table, sparse), table) for form in (lists.sums, lists.plain_sums)
+    )
+    assert gradient.is_sparse == sparse
+    torch.testing.assert_close((found, gradient.to_dense()), (expected[0], expected[1].to_dense()))
+
+
+@pytest.mark.parametrize("rate", [0.01, 0.2, 0.95])
+def test_dropout_drops_its_share_independently_of_neighbours_and_earlier_draws(rate):
+    first, second = (Dropout(rate)(torch.ones(1000, 256)) for _ in range(2))
+    assert first.unique().tolist() == pytest.approx([0, 1 / (1 - rate)])
+    assert abs((first == 0).float().mean() - rate) < 0.003
+    others = second, first.roll(1, 0), first.roll(1, 1)
+    assert torch.corrcoef(torch.stack([each.flatten() for each in (first, *others)]))[0, 1:].abs().max() < 0.01
 
 
 def test_groups_hold_every_piece_in_few_shapes_with_little_padding():
@@ -87,3 +97,22 @@ def test_wording_is_judged_alike_alone_and_among_many():
     alone = [wording.states_nothing(roles, starts, np.array([row]), marks[[row]])[0] for row in range(count)]
     assert together.tolist() == alone
     assert 0.1 < together.mean() < 0.9
+
+
+@pytest.mark.parametrize(("lengths", "units"), [([3], 1), ([4, 9, 3, 9, 30], 70), ([3, 5, 4] * 100, 9)])
+@pytest.mark.parametrize("backwards", [False, True])
+def test_the_grus_kernels_equal_pytorchs_gru(lengths, units, backwards):
+    layer, inputs = torch.nn.GRU(6, units), (3 * torch.randn(sum(lengths), 6)).requires_grad_()
+    both = (
+        with_gradients(form(layer, inputs, np.cumsum([0, *lengths]), backwards), [inputs, *layer.parameters()])
+        for form in (gru.read, gru.plain_read)
+    )
+    torch.testing.assert_close(*both, atol=2e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("segments", [1, 3])
+def test_maxima_of_segments_equal_the_plain_ones_also_where_one_is_empty(segments):
+    sentences = random_sentences(20)
+    values = torch.randn(len(sentences.words), 70, requires_grad=True)
+    both = (with_gradients(form(values, sentences, segments), values) for form in (segment_max, plain_segment_max))
+    torch.testing.assert_close(*both)

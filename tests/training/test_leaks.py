@@ -1,6 +1,7 @@
 """No label reaches a side input that it should not."""
 
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +11,7 @@ import torch
 from tailrex import systems
 from tailrex.data.splits import joins
 from tailrex.data.tables import TRIPLES
+from tailrex.nn.operations import Plain
 from tailrex.progress import Stopwatch
 from tailrex.systems.assembly import build_network
 from tailrex.training.dataset import Dataset
@@ -61,9 +63,7 @@ def features(materials):
         torch.manual_seed(0)
         clues = build_network(preset, knowledge).members[0].readout.clues
         batch = next(Dataset(pair, knowledge, preset, torch.device("cpu")).scoring_batches())
-        results.append(
-            {name: torch.cat([*clue(batch).vectors, *clue(batch).channels], 1) for name, clue in clues.items()}
-        )
+        results.append({name: torch.cat([*chain(*clue(Plain(batch)))], 1) for name, clue in clues.items()})
     return results
 
 

@@ -8,7 +8,8 @@ from numba import njit
 
 from tailrex.data import scripts
 from tailrex.data.ragged import Array
-from tailrex.kernels.octets import ONE, WIDTH, character_at, character_starts, lowest_bit, within
+from tailrex.kernels.octets import ONE, WIDTH, character_at, character_starts, within
+from tailrex.kernels.simd import lowest_bit
 from tailrex.kernels.tokens import PLANE
 
 # Those from LOWER up make words that end only at a boundary.

@@ -11,19 +11,8 @@ from numba import njit
 from tailrex.corpus.characters import LOWER, SPACE
 from tailrex.corpus.text import Text
 from tailrex.data.ragged import Array
-from tailrex.kernels.octets import (
-    ONE,
-    SEED,
-    WIDTH,
-    character_starts,
-    eight,
-    hash_span,
-    inlined,
-    low_bits,
-    lowest_bit,
-    slot_of,
-    within,
-)
+from tailrex.kernels.octets import ONE, SEED, WIDTH, character_starts, eight, hash_span, low_bits, slot_of, within
+from tailrex.kernels.simd import inlined, lowest_bit
 
 _GOES_ON = 1
 """The lowest bit of a value says that a longer string begins this way. The rest count a string from 1."""

@@ -10,7 +10,8 @@ from tailrex.corpus.characters import LOWER, QUOTE, SPACE, UPPER
 from tailrex.corpus.verdicts import IN_LONGER_NAME, KEPT, ORDINARY_WORD
 from tailrex.corpus.words import roles_at
 from tailrex.data.ragged import Array
-from tailrex.kernels.octets import SEED, hash_span, holds, inlined, reads, slot_of
+from tailrex.kernels.octets import SEED, hash_span, holds, reads, slot_of
+from tailrex.kernels.simd import inlined
 from tailrex.kernels.tokens import EMPTY
 
 Roles = tuple[Array, Array]

@@ -4,7 +4,8 @@ import numpy as np
 from numba import njit
 
 from tailrex.data.ragged import Array
-from tailrex.kernels.octets import WIDTH, bit_count, character_starts, inlined, low_bits
+from tailrex.kernels.octets import WIDTH, bit_count, character_starts, low_bits
+from tailrex.kernels.simd import inlined
 
 
 @njit(cache=True, nogil=True)

@@ -22,12 +22,11 @@ from tailrex.kernels.octets import (
     character_starts,
     eight,
     holds,
-    inlined,
     low_bits,
-    lowest_bit,
     reads,
     within,
 )
+from tailrex.kernels.simd import inlined, lowest_bit
 from tailrex.kernels.tokens import PLANE
 
 # What a character does to a sentence. The role of an opening quote is the code point of its closer.

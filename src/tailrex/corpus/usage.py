@@ -7,7 +7,8 @@ from numba import njit
 from tailrex.corpus.sentences import Sentences, trimmed
 from tailrex.corpus.text import Text
 from tailrex.data.ragged import Array
-from tailrex.kernels.octets import ONE, WIDTH, hash_spans, holds, inlined, low_bits, lowest_bit, slot_of, within
+from tailrex.kernels.octets import ONE, WIDTH, hash_spans, holds, low_bits, slot_of, within
+from tailrex.kernels.simd import inlined, lowest_bit
 from tailrex.kernels.tokens import hash_table
 
 _AT_ONCE = 1 << 8

@@ -12,13 +12,8 @@ from tailrex.corpus.text import Text
 from tailrex.corpus.usage import count_inner_words
 from tailrex.data.ragged import Array
 from tailrex.data.tables import bytes_of
-from tailrex.kernels.octets import (
-    SEED,
-    hash_span,
-    hash_spans,
-    inlined,
-    slot_of,
-)
+from tailrex.kernels.octets import SEED, hash_span, hash_spans, slot_of
+from tailrex.kernels.simd import inlined
 from tailrex.kernels.tokens import hash_table, look_up
 
 FUNCTION, CALENDAR, TITLE, ADJECTIVE, QUALIFIER, PREFIX, INSTITUTION, IMPERSONAL = (1 << bit for bit in range(8))

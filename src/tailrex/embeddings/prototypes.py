@@ -5,12 +5,12 @@ import numpy as np
 from tailrex.data.ragged import Array
 from tailrex.data.tree import RelationTree
 from tailrex.embeddings.edges import unit
+from tailrex.kernels.vectors import unit_offsets
 
 
 def mutual_relations(vectors: Array, pairs: Array) -> Array:
     """Tail minus head at length 1 (Eq. 9), or zeros if either entity has no vector."""
-    head, tail = vectors[pairs[:, 0]], vectors[pairs[:, 1]]
-    return unit(tail - head) * (head.any(axis=1, keepdims=True) & tail.any(axis=1, keepdims=True))
+    return unit_offsets(vectors, np.ascontiguousarray(pairs, np.int64))
 
 
 def prototypes(vectors: Array, facts: Array, tree: RelationTree) -> Array:

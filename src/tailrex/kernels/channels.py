@@ -1,8 +1,8 @@
-"""A network of one small hidden layer, applied to very many short inputs without ever storing its units.
+"""A network of one small hidden layer, applied for each pair and relation without ever storing its units.
 
-Each channel is [B, R], given as the flat memory that it lies in and two `strides`. `weight` is [U, channels + 1] with
-the bias last, and the result is the sum of the units times `scales` [U]. The last unit is linear, and the others have
-a ReLU. A tile is as many rows as `tile_rows` says, gathered into the cache.
+Each of its C channels is [B, R], and is read where it lies. `channels` is [C, 3]: an address and two strides, the last
+at most 2. The first two channels are logits. `layers` are the hidden layer's weight [U, C] and bias, the weight of each
+unit, and that of each channel.
 """
 
 from typing import Any
@@ -11,97 +11,149 @@ import numpy as np
 from numba import njit, prange
 
 from tailrex.data.ragged import Array
-from tailrex.kernels.simd import LANES, aligned, load, splat, store, total, where_greater
+from tailrex.kernels.simd import (
+    LANES,
+    aligned,
+    every_other,
+    floats_at,
+    inlined,
+    load,
+    load_first,
+    splat,
+    store,
+    store_first,
+    total,
+    where_greater,
+    zeros,
+)
 
-Channels = tuple[Array, ...]
-_TILE = 16 * LANES
+UNRELATED, SPREAD = -6, 4
+"""A logit becomes a channel by its distance from that of an unrelated pair, over this spread."""
+UNIT_GAIN = 2
+_TILE = 6 * LANES
+"""Places whose channels stay in the first cache."""
+_STRIDE, _SPAN = _TILE + LANES, 8 * _TILE
+
+Layers = tuple[Array, Array, Array, Array]
 
 
 @njit(cache=True, parallel=True, nogil=True)
-def forward(channels: Channels, strides: Array, weight: Array, scales: Array, result: Array) -> None:
-    """Fill `result` [B, R]."""
-    rows = tile_rows(result.shape[1])
-    for tile in prange(-(-len(result) // rows)):
-        own = result[tile * rows : (tile + 1) * rows]
-        inputs = _gathered(channels, strides, tile * rows, own.shape)
-        for at in range(0, inputs.shape[1], LANES):
-            output = splat(0)
-            for unit in range(len(weight)):
-                value, floor = _unit(inputs, weight, unit, at)
-                output = output + splat(scales[unit]) * where_greater(floor, value, floor, value)
-            store(inputs, at, output)
-        _copy(own.ravel(), inputs[0], 1)
+def forward(channels: Array, layers: Layers, own: Array) -> Array:
+    """`own`, which is the first channel, plus the network's output."""
+    result = np.empty_like(own)
+    for span in prange(-(-own.size // _SPAN)):
+        tile = aligned(len(channels) * _STRIDE)
+        for first in range(span * _SPAN, min((span + 1) * _SPAN, own.size), _TILE):
+            _forward(channels, layers, own, first, result, tile)
+    return result
+
+
+@inlined
+def _forward(channels: Array, layers: Layers, own: Array, first: int, result: Array, tile: Array) -> None:
+    (weight, bias, by_unit, by_channel), size = layers, min(own.size - first, _TILE)
+    _gather(channels, first, size, own.shape[1], tile)
+    for at in range(0, size, LANES):
+        output = load_first(own, first + at, size - at)
+        for channel in range(len(channels)):
+            output = output + splat(by_channel[channel]) * load(tile, channel * _STRIDE + at)
+        for unit in range(len(weight)):
+            value = _sum(tile, at, weight, bias, unit)
+            output = output + splat(UNIT_GAIN * by_unit[unit]) * where_greater(splat(0), value, splat(0), value)
+        store_first(result, first + at, size - at, output)
 
 
 @njit(cache=True, parallel=True, nogil=True)
-def backward(channels: Channels, strides: Array, weight: Array, scales: Array, gradient: Array) -> tuple[Array, Array]:
-    """The gradient of the first channel [B, R], and tile by tile that of `weight` as if every scale were 1."""
-    rows, d_first = tile_rows(gradient.shape[1]), np.empty_like(gradient)
-    d_weight = np.empty((-(-len(gradient) // rows), len(weight), len(strides) + 1), np.float32)
-    for tile in prange(len(d_weight)):
-        own = gradient[tile * rows : (tile + 1) * rows]
-        inputs = _gathered(channels, strides, tile * rows, own.shape)
-        _backward(inputs, weight, scales, own.ravel(), d_first[tile * rows : (tile + 1) * rows].ravel(), d_weight[tile])
-    return d_first, d_weight
+def backward(channels: Array, layers: Layers, gradient: Array) -> tuple[Array, ...]:
+    """The gradients of the first channel and of `layers`."""
+    d_own, count, spans = np.empty_like(gradient), len(channels), -(-gradient.size // _SPAN)
+    sums = zeros(spans * (len(layers[0]) + 1) * (count + 1)).reshape(spans, -1, count + 1)
+    for span in prange(spans):
+        room = aligned(count * _STRIDE), aligned(_TILE), aligned(_TILE), aligned(_TILE)
+        for first in range(span * _SPAN, min((span + 1) * _SPAN, gradient.size), _TILE):
+            _backward(channels, layers, gradient, first, d_own, sums[span], *room)
+    return (d_own, *_layer_gradients(sums, layers))
 
 
-@njit(cache=True)
-def _backward(inputs: Array, weight: Array, scales: Array, gradient: Array, d_first: Array, d_weight: Array) -> None:
-    size = inputs.shape[1]
-    given, slopes, sums = aligned(size), aligned(size), aligned(size)
-    given[len(gradient) :], sums[:] = 0, 0
-    _copy(given[: len(gradient)], gradient, 1)
-    for unit in range(len(weight)):
+@inlined
+def _backward(
+    channels: Array,
+    layers: Layers,
+    gradient: Array,
+    first: int,
+    d_own: Array,
+    sums: Array,  # [U + 1, C + 1]: the gradient times each channel and 1, where each unit is on, and anywhere
+    tile: Array,
+    given: Array,
+    slopes: Array,
+    gains: Array,
+) -> None:
+    (weight, bias, by_unit, by_channel), size = layers, min(gradient.size - first, _TILE)
+    units, count = weight.shape
+    _gather(channels, first, size, gradient.shape[1], tile)
+    for at in range(0, size, LANES):
+        store(given, at, load_first(gradient, first + at, size - at))
+        store(gains, at, load(given, at))
+    for unit in range(units + 1):
+        gain, summed = by_channel[0] if unit == units else UNIT_GAIN * by_unit[unit] * weight[unit, 0], splat(0)
         for at in range(0, size, LANES):
-            value, floor = _unit(inputs, weight, unit, at)
-            slope = where_greater(value, floor, load(given, at), splat(0))
+            slope = load(given, at)
+            if unit < units:
+                slope = where_greater(_sum(tile, at, weight, bias, unit), splat(0), slope, splat(0))
             store(slopes, at, slope)
-            store(sums, at, load(sums, at) + slope * splat(scales[unit] * weight[unit, 0]))
-        for channel in range(len(inputs)):
+            store(gains, at, load(gains, at) + slope * splat(gain / SPREAD))
+            summed = summed + slope
+        sums[unit, count] += total(summed)
+        for channel in range(count):
             products = splat(0)
             for at in range(0, size, LANES):
-                products = products + load(slopes, at) * load(inputs, channel * size + at)
-            d_weight[unit, channel] = total(products)
-    _copy(d_first, sums, 1)
+                products = products + load(slopes, at) * load(tile, channel * _STRIDE + at)
+            sums[unit, channel] += total(products)
+    for at in range(0, size, LANES):
+        store_first(d_own, first + at, size - at, load(gains, at))
 
 
 @njit(cache=True)
-def tile_rows(relations: int) -> int:
-    return max(_TILE // relations, 1)
+def _layer_gradients(by_span: Array, layers: Layers) -> Layers:
+    weight, bias, by_unit, by_channel = layers
+    units, count = weight.shape
+    d_weight, d_bias = np.zeros_like(weight), np.zeros_like(bias)
+    d_by_unit, d_by_channel = np.zeros_like(by_unit), np.zeros_like(by_channel)
+    for sums in by_span:
+        for unit in range(units):
+            d_bias[unit] += UNIT_GAIN * by_unit[unit] * sums[unit, count]
+            d_by_unit[unit] += UNIT_GAIN * bias[unit] * sums[unit, count]
+            for channel in range(count):
+                d_weight[unit, channel] += UNIT_GAIN * by_unit[unit] * sums[unit, channel]
+                d_by_unit[unit] += UNIT_GAIN * weight[unit, channel] * sums[unit, channel]
+        for channel in range(count):
+            d_by_channel[channel] += sums[units, channel]
+    return d_weight, d_bias, d_by_unit, d_by_channel
 
 
-@njit(cache=True)
-def _gathered(channels: Channels, strides: Array, first: int, shape: tuple[int, int]) -> Array:
-    """[channels + 1, whole blocks]: some rows of each channel end to end, and ones for the bias."""
-    rows, width = shape
-    size = rows * width + -rows * width % LANES
-    inputs = aligned((len(strides) + 1) * size).reshape(-1, size)
-    for channel, (down, across) in enumerate(strides):
-        for row in range(rows):
-            _copy(inputs[channel, row * width : (row + 1) * width], channels[channel][(first + row) * down :], across)
-        inputs[channel, rows * width :] = 0
-    inputs[-1] = 1
-    return inputs
+@inlined
+def _gather(channels: Array, first: int, size: int, width: int, tile: Array) -> None:
+    """Each channel's places from `first` on, counted row by row, and then a block of zeros."""
+    for channel in range(len(channels)):
+        source, down, across = floats_at(channels[channel, 0]), channels[channel, 1], channels[channel, 2]
+        (row, column), at = divmod(first, width), 0
+        while at < size:
+            start, count = row * down + column * across, min(width - column, size - at, LANES)
+            if across == 2:
+                low = load_first(source, start, 2 * count - 1)
+                values = every_other(low, load_first(source, start + LANES, 2 * count - 1 - LANES))
+            else:
+                values = load_first(source, start, count) if across else splat(source[start])
+            store(
+                tile, channel * _STRIDE + at, (values - splat(UNRELATED)) * splat(1 / SPREAD) if channel < 2 else values
+            )
+            at += count
+            row, column = (row, column + count) if column + count < width else (row + 1, 0)
+        store(tile, channel * _STRIDE + size, splat(0))
 
 
-@njit(cache=True)
-def _copy(target: Array, source: Array, step: int) -> None:
-    """Only a loop whose step is a constant is vectorised."""
-    if step == 1:
-        for index in range(len(target)):
-            target[index] = source[index]
-    elif step == 2:
-        for index in range(len(target)):
-            target[index] = source[2 * index]
-    else:
-        for index in range(len(target)):
-            target[index] = source[np.uint64(step * index)]
-
-
-@njit(cache=True)
-def _unit(inputs: Array, weight: Array, unit: int, at: int) -> tuple[Any, Any]:
-    """A block of the unit's sums, and the least that it puts out."""
-    value = splat(0)
-    for channel in range(len(inputs)):
-        value = value + splat(weight[unit, channel]) * load(inputs, channel * inputs.shape[1] + at)
-    return value, splat(0 if unit < len(weight) - 1 else -np.inf)
+@inlined
+def _sum(tile: Array, at: int, weight: Array, bias: Array, unit: int) -> Any:
+    value = splat(bias[unit])
+    for channel in range(weight.shape[1]):
+        value = value + splat(weight[unit, channel]) * load(tile, channel * _STRIDE + at)
+    return value

@@ -8,6 +8,7 @@ import numpy as np
 from numba import njit, prange
 
 from tailrex.data.ragged import Array
+from tailrex.kernels.simd import LANES, inlined, load_first, lowest_bit, nonzero, splat, store_first
 
 
 @njit(cache=True, parallel=True, nogil=True)
@@ -15,7 +16,7 @@ def profiles(starts: Array, edges: Array, tally_starts: Array, tallies: Array, p
     """[B, 2, labels]: the log count of each end's edges by label. `tallies` lists each entity's labels and counts."""
     result = np.empty((len(pairs), 2, labels), np.float32)
     for row in prange(len(pairs)):
-        result[row] = 0
+        _clear(result[row])
         for side in range(2):
             entity, other, counts = pairs[row, side], pairs[row, 1 - side], result[row, side]
             for edge in range(_first_at_least(edges, starts[entity], starts[entity + 1], other), starts[entity + 1]):
@@ -57,7 +58,7 @@ def paths(starts: Array, edges: Array, pairs: Array, labels: int) -> tuple[Array
     return np.array(kinds), np.array(counts), offsets
 
 
-@njit(cache=True)
+@inlined
 def _first_at_least(edges: Array, low: int, end: int, neighbour: int) -> int:
     """Gallops, since a hub's list is far longer than most that it meets."""
     step, high = 1, low
@@ -70,6 +71,43 @@ def _first_at_least(edges: Array, low: int, end: int, neighbour: int) -> int:
     return low
 
 
+@njit(cache=True, nogil=True)
+def keep_ruled(kinds: Array, counts: Array, offsets: Array, ruled: Array) -> tuple[Array, Array, Array, Array]:
+    """The result of `paths` for the kinds in the sorted `ruled`, as indices into that, and a weight for each."""
+    index, kept_counts = np.empty(len(kinds), np.int32), np.empty_like(counts)
+    weights, kept, size = np.empty(len(kinds), np.float32), np.zeros_like(offsets), 0
+    for row in range(len(offsets) - 1):
+        for path in range(offsets[row], offsets[row + 1]):
+            place = _first_at_least(ruled.reshape(-1, 1), 0, len(ruled), kinds[path])
+            if place < len(ruled) and ruled[place] == kinds[path]:
+                index[size], kept_counts[size] = place, counts[path]
+                size += 1
+        kept[row + 1] = size
+        for path in range(kept[row], size):
+            weights[path] = np.log1p(kept_counts[path]) / np.sqrt(size - kept[row])
+    return index[:size], kept_counts[:size], kept, weights[:size]
+
+
+@njit(cache=True, nogil=True)
+def frequencies(starts: Array, counts: Array, by_entity: Array, pairs: Array, offsets: Array) -> Array:
+    """[B, 7]: the log count of a pair less that of each end, that count, and each end's row of `by_entity`.
+
+    `counts` are edges with a count for a label.
+    """
+    values = np.empty((len(pairs), 7), np.float32)
+    for row in range(len(pairs)):
+        end, tail = starts[pairs[row, 0] + 1], pairs[row, 1]
+        at = _first_at_least(counts, starts[pairs[row, 0]], end, tail)
+        # New text can pair entities that the counts never saw together.
+        joint = np.log(max(counts[at, 1] if at < end and counts[at, 0] == tail else 0, offsets[row + 1] - offsets[row]))
+        values[row, 2] = joint
+        for side in range(2):
+            values[row, side] = joint - by_entity[pairs[row, side], 0]
+            values[row, 3 + 2 * side] = by_entity[pairs[row, side], 0]
+            values[row, 4 + 2 * side] = by_entity[pairs[row, side], 1]
+    return values
+
+
 @njit(cache=True, parallel=True, nogil=True)
 def apply_rules(
     rules: Array, counts: Array, offsets: Array, rule_starts: Array, implied: Array, confidence: Array, relations: int
@@ -78,7 +116,7 @@ def apply_rules(
     result = np.empty((len(offsets) - 1, 2, relations - 1), np.float32)
     for row in prange(len(offsets) - 1):
         best, summed = result[row, 0], result[row, 1]
-        best[:], summed[:] = 0, 0
+        _clear(result[row])
         for path in range(offsets[row], offsets[row + 1]):
             for entry in range(rule_starts[rules[path]], rule_starts[rules[path] + 1]):
                 column = implied[entry] - 1
@@ -90,10 +128,18 @@ def apply_rules(
     return result
 
 
-@njit(cache=True)
+@inlined
+def _clear(values: Array) -> None:
+    for at in range(0, values.size, LANES):
+        store_first(values, at, values.size - at, splat(0))
+
+
+@inlined
 def _compress(values: Array, scale: float) -> None:
-    for index in range(len(values)):
-        if values[index]:
+    for at in range(0, len(values), LANES):
+        live = nonzero(load_first(values, at, len(values) - at))
+        while live:
+            index, live = at + lowest_bit(live), live & (live - np.uint64(1))
             values[index] = np.log1p(values[index] * np.float32(scale)) / 2
 
 
@@ -108,8 +154,9 @@ def votes(starts: Array, edges: Array, peers: Array, pairs: Array, relations: in
         for side in range(2):
             other, shares = pairs[row, 1 - side], result[side, row]
             edge, end = starts[other], starts[other + 1]
-            shares[:] = 0
-            for peer, weight in peers[pairs[row, side]]:
+            _clear(shares)
+            for slot in range(peers.shape[1]):
+                peer, weight = peers[pairs[row, side], slot, 0], peers[pairs[row, side], slot, 1]
                 edge = _first_at_least(edges, edge, end, peer)
                 while edge < end and edges[edge, 0] == peer:
                     relation, backwards = divmod(edges[edge, 1], 2)

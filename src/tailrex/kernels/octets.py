@@ -7,11 +7,11 @@ import numpy as np
 from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
-from numba.extending import intrinsic, register_jitable
+from numba.extending import intrinsic
 
 from tailrex.data.ragged import Array
 from tailrex.kernels import tokens
-from tailrex.kernels.simd import address
+from tailrex.kernels.simd import address, inlined
 
 WIDTH = 64
 """The bytes that one mask covers, the first in its lowest bit."""
@@ -19,8 +19,6 @@ ONE, ALL = np.uint64(1), np.uint64(2**64 - 1)
 SEED = np.uint64(0x243F6A8885A308D3)
 _BYTE, _WORD = ir.IntType(8), ir.IntType(64)
 
-inlined = register_jitable(forceinline=True, _nrt=False)
-"""For a kernel's helper that makes no array. Counting references to its arguments would cost more than its work."""
 slot_of = inlined(tokens.slot_of.py_func)
 """Where a key is, or would go, among the keys of `tokens.hash_table`."""
 
@@ -89,12 +87,6 @@ def holds(_: Any, data: Any, at: Any, characters: Any) -> Any:
         return found
 
     return (types.boolean(data, types.intp, characters), build) if isinstance(characters, types.StringLiteral) else None
-
-
-@intrinsic
-def lowest_bit(_: Any, mask: Any) -> Any:
-    """Its place, or `WIDTH` for an empty mask."""
-    return types.intp(types.uint64), lambda context, builder, _, values: builder.cttz(values[0], ir.IntType(1)(0))
 
 
 @intrinsic

@@ -11,7 +11,7 @@ import numpy as np
 from numba import njit, prange
 
 from tailrex.data.ragged import Array
-from tailrex.kernels.simd import LANES, aligned, load, splat, store, where_greater
+from tailrex.kernels.simd import LANES, aligned, inlined, load, splat, store, store_first, where_greater
 
 WINDOW = 3
 _ROW = WINDOW * LANES
@@ -21,27 +21,34 @@ _SENTENCES_AT_ONCE = 4
 
 @njit(cache=True, parallel=True, nogil=True)
 def forward(
-    word_vectors: Array,  # [U, word size]
-    word_weight: Array,  # [F / LANES, word size, WINDOW, LANES]
+    all_vectors: Array,  # [words of the vocabulary, word size]
+    distinct: Array,  # [U]: the rows that `words` stand for
+    word_weight: Array,  # [F / LANES, D, WINDOW, LANES]
     place_table: Array,  # [F / LANES, 2, P, LANES], with the window and the bias folded in
     words: Array,
     offsets: Array,
     anchors: Array,
-    best: Array,  # [S, G, F], written
-    winners: Array,  # [S, G, F], written: the winning token, or -1 where ReLU gives 0
-) -> None:
-    table = aligned(len(word_vectors) * _ROW)
+    segments: int,
+    filters: int,
+) -> tuple[Array, Array]:
+    """Each [S, G, F], F not padded: the maxima, and their tokens, or -1 where ReLU gives 0."""
+    table, best = aligned(len(distinct) * _ROW), np.empty((len(anchors), segments, filters), np.float32)
+    winners, vectors = np.empty_like(best), np.empty((len(distinct), all_vectors.shape[1]), np.float32)
+    for word in prange(len(distinct)):  # alone, these reads from memory overlap
+        for column in range(vectors.shape[1]):
+            vectors[word, column] = all_vectors[distinct[word], column]
     for block in range(len(word_weight)):  # a block of filters at a time, so that the table stays in the cache
         weight, places = word_weight[block], place_table[block]
-        for word in prange(len(word_vectors)):
-            _project(word_vectors, word, weight, table, word)
+        for word in prange(len(distinct)):
+            _project(vectors, word, weight, table, word)
         for sentence in prange(len(anchors)):
             _pool(table, places, words, offsets, anchors, sentence, block * LANES, best, winners)
+    return best, winners
 
 
 @njit(cache=True, nogil=True)
 def forward_few(
-    all_vectors: Array,  # [words of the vocabulary, word size]
+    all_vectors: Array,
     word_weight: Array,
     place_table: Array,
     words: Array,
@@ -52,7 +59,7 @@ def forward_few(
 ) -> Array:
     """[S, G * F], F not padded. For so few tokens that neither threads nor finding the distinct words would pay."""
     table, tokens = aligned(len(words) * _ROW), np.arange(len(words))
-    best = np.empty((len(anchors), segments, len(word_weight) * LANES), np.float32)
+    best = np.empty((len(anchors), segments, filters), np.float32)
     winners = np.empty_like(best)
     for block in range(len(word_weight)):
         weight, places = word_weight[block], place_table[block]
@@ -60,10 +67,10 @@ def forward_few(
             _project(all_vectors, words[token], weight, table, token)
         for sentence in range(len(anchors)):
             _pool(table, places, tokens, offsets, anchors, sentence, block * LANES, best, winners)
-    return best[:, :, :filters].copy().reshape(len(anchors), segments * filters)
+    return best.reshape(len(anchors), segments * filters)
 
 
-@njit(cache=True)
+@inlined
 def _project(word_vectors: Array, word: int, weight: Array, table: Array, row: int) -> None:
     left = centre = right = splat(0)
     for column in range(word_vectors.shape[1]):
@@ -76,7 +83,7 @@ def _project(word_vectors: Array, word: int, weight: Array, table: Array, row: i
     store(table, row * _ROW + 2 * LANES, right)
 
 
-@njit(cache=True)
+@inlined
 def _pool(
     table: Array,
     places: Array,
@@ -102,8 +109,9 @@ def _pool(
                 value = value + load(table, words[np.uint64(start + token + slot)] * _ROW + slot * LANES)
             winner = where_greater(value, largest, splat(token), winner)
             largest = where_greater(value, largest, value, largest)
-        store(best, (sentence * segments + segment) * filters + first_filter, largest)
-        store(winners, (sentence * segments + segment) * filters + first_filter, winner)
+        at = (sentence * segments + segment) * filters + first_filter
+        store_first(best, at, filters - first_filter, largest)
+        store_first(winners, at, filters - first_filter, winner)
         begin = end
 
 

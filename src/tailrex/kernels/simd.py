@@ -1,4 +1,4 @@
-"""A Numba type for 64 floats that live in vector registers, with `+`, `-`, `*` and a few operations besides.
+"""A Numba type for 64 floats that live in vector registers, with arithmetic and a few operations besides.
 
 Numba's own vectoriser keeps running sums in memory and tests every short loop for overlap, which costs more than the
 arithmetic. LLVM lowers these operations to whatever instructions the CPU has.
@@ -13,12 +13,17 @@ import numpy as np
 from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import intrinsic, lower_builtin, models, register_jitable, register_model, type_callable
 
 from tailrex.data.ragged import Array
 
 LANES = 64
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_POINTER = types.CPointer(types.float32)
+_ALIGN = ir.IntType(32)(4)
+
+inlined = register_jitable(forceinline=True, _nrt=False)
+"""For a kernel's helper that makes no array. Counting references to its arguments would cost more than its work."""
 
 
 class _Block(types.Type):
@@ -39,6 +44,7 @@ def _arithmetic(operation: Callable[..., Any], instruction: str) -> None:
 _arithmetic(operator.add, "fadd")
 _arithmetic(operator.sub, "fsub")
 _arithmetic(operator.mul, "fmul")
+_arithmetic(operator.truediv, "fdiv")
 
 
 def address(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
@@ -46,8 +52,14 @@ def address(context: Any, builder: Any, array_type: Any, array: Any, offset: Any
     return builder.gep(context.make_array(array_type)(context, builder, array).data, [offset])
 
 
+def _holds_floats(array: Any) -> bool:
+    return bool(array == _POINTER or (array.dtype == types.float32 and array.is_c_contig))
+
+
 def _block_address(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
-    return builder.bitcast(address(context, builder, array_type, array, offset), _VECTOR.as_pointer())
+    is_bare = array_type == _POINTER
+    first = builder.gep(array, [offset]) if is_bare else address(context, builder, array_type, array, offset)
+    return builder.bitcast(first, _VECTOR.as_pointer())
 
 
 @intrinsic
@@ -57,7 +69,7 @@ def load(_: Any, array: Any, offset: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.load(_block_address(context, builder, array, *values), align=4, typ=_VECTOR)
 
-    return (_block(array, types.intp), build) if array.dtype == types.float32 and array.is_c_contig else None
+    return (_block(array, types.intp), build) if _holds_floats(array) else None
 
 
 @intrinsic
@@ -65,9 +77,59 @@ def store(_: Any, array: Any, offset: Any, block: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         builder.store(values[2], _block_address(context, builder, array, *values[:2]), align=4)
 
-    return (
-        (types.void(array, types.intp, _block), build) if array.dtype == types.float32 and array.is_c_contig else None
-    )
+    return (types.void(array, types.intp, _block), build) if _holds_floats(array) else None
+
+
+def _first_lanes(builder: Any, count: Any) -> Any:
+    integers = ir.VectorType(ir.IntType(32), LANES)
+    first = builder.insert_element(integers(ir.Undefined), count, ir.IntType(32)(0))
+    return builder.icmp_signed("<", integers(list(range(LANES))), builder.shuffle_vector(first, first, integers(None)))
+
+
+def _call(builder: Any, name: str, result: Any, *arguments: Any, **options: Any) -> Any:
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments, **options)
+
+
+@intrinsic
+def load_first(_: Any, array: Any, offset: Any, count: Any) -> Any:
+    """As `load`, but lanes from `count` on are 0, and their memory is not touched."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        source, lanes = _block_address(context, builder, array, *values[:2]), _first_lanes(builder, values[2])
+        return _call(builder, f"llvm.masked.load.v{LANES}f32.p0", _VECTOR, source, _ALIGN, lanes, _VECTOR(None))
+
+    return (_block(array, types.intp, types.int32), build) if _holds_floats(array) else None
+
+
+@intrinsic
+def store_first(_: Any, array: Any, offset: Any, count: Any, block: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        target, count = _block_address(context, builder, array, *values[:2]), values[2]
+        with builder.if_else(builder.icmp_signed(">=", count, count.type(LANES))) as (whole, partial):
+            with whole:  # without AVX-512, a masked store can be many times slower
+                builder.store(values[3], target, align=4)
+            with partial:
+                lanes = _first_lanes(builder, count)
+                _call(builder, f"llvm.masked.store.v{LANES}f32.p0", ir.VoidType(), values[3], target, _ALIGN, lanes)
+
+    return (types.void(array, types.intp, types.int32, _block), build) if _holds_floats(array) else None
+
+
+@intrinsic
+def nonzero(_: Any, block: Any) -> Any:
+    """A bit for each lane that is not 0."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.bitcast(builder.fcmp_unordered("!=", values[0], _VECTOR(None)), ir.IntType(LANES))
+
+    return types.uint64(_block), build
+
+
+@intrinsic
+def lowest_bit(_: Any, mask: Any) -> Any:
+    """Its place, or 64 for an empty mask."""
+    return types.intp(types.uint64), lambda context, builder, _, values: builder.cttz(values[0], ir.IntType(1)(0))
 
 
 @intrinsic
@@ -90,13 +152,37 @@ def where_greater(_: Any, left: Any, right: Any, if_greater: Any, otherwise: Any
 
 
 @intrinsic
+def every_other(_: Any, low: Any, high: Any) -> Any:
+    """The even lanes of two blocks that follow each other."""
+    even = ir.VectorType(ir.IntType(32), LANES)(list(range(0, 2 * LANES, 2)))
+    return _block(_block, _block), lambda context, builder, _, values: builder.shuffle_vector(*values, even)
+
+
+@intrinsic
+def maximum(_: Any, left: Any, right: Any) -> Any:
+    """A NaN on either side is kept."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        is_right = builder.or_(builder.fcmp_ordered("<", *values), builder.fcmp_unordered("uno", values[1], values[1]))
+        return builder.select(is_right, values[1], values[0])
+
+    return _block(_block, _block), build
+
+
+@intrinsic
+def square_root(_: Any, block: Any) -> Any:
+    return _block(_block), lambda context, builder, _, values: _call(
+        builder, f"llvm.sqrt.v{LANES}f32", _VECTOR, *values
+    )
+
+
+@intrinsic
 def total(_: Any, block: Any) -> Any:
     """The sum of the lanes."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kind = ir.FunctionType(ir.FloatType(), [ir.FloatType(), _VECTOR])
-        reduce = cgutils.get_or_insert_function(builder.module, kind, f"llvm.vector.reduce.fadd.v{LANES}f32")
-        return builder.call(reduce, [ir.FloatType()(0), values[0]], fastmath=["reassoc", "nsz"])
+        name, zero = f"llvm.vector.reduce.fadd.v{LANES}f32", ir.FloatType()(0)
+        return _call(builder, name, zero.type, zero, values[0], fastmath=["reassoc", "nsz"])
 
     return types.float32(_block), build
 
@@ -125,12 +211,36 @@ def exp(_: Any, block: Any) -> Any:
     return _block(_block), build
 
 
+@inlined
+def sigmoid(block: Any) -> Any:
+    zero, one = splat(0), splat(1)
+    odds = exp(where_greater(block, zero, zero - block, block))
+    return where_greater(block, zero, one, odds) / (one + odds)
+
+
+@intrinsic
+def floats_at(_: Any, place: Any) -> Any:
+    """The memory at an address, which the caller keeps alive. With it, a kernel can take any number of tensors."""
+    return _POINTER(types.int64), lambda context, builder, _, values: builder.inttoptr(
+        values[0], context.get_value_type(_POINTER)
+    )
+
+
 @njit(cache=True)
 def aligned(size: int) -> Array:
     """Room for `size` floats that starts on a cache line. A block that straddles lines is half as quick to read."""
     room = np.empty(size + 16, np.float32)
     start = -np.int64(room.ctypes.data) // 4 % 16
     return room[start : start + size]
+
+
+@njit(cache=True)
+def zeros(size: int) -> Array:
+    """As `aligned`. Unlike `np.zeros`, it starts no threads of its own in a parallel kernel."""
+    room = aligned(size)
+    for index in range(size):
+        room[index] = 0
+    return room
 
 
 def whole_blocks(size: int) -> int:

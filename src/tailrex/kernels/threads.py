@@ -2,18 +2,21 @@
 
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
-from threading import Lock
+from threading import Lock, local
 from typing import Any
 
 import numba
 import torch
 
-_turns = Lock()
+_turns, _shared = Lock(), local()
 
 
 def share_threads() -> int:
     """Give Numba as many threads as PyTorch uses, and return that number."""
     threads = torch.get_num_threads()
+    if getattr(_shared, "threads", None) == threads:
+        return threads
+    _shared.threads = threads
     numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
     if torch.get_num_threads() != threads:  # Numba's first start resets the OpenMP pool that both use
         torch.set_num_threads(threads)

@@ -60,15 +60,3 @@ def _normalise(entities: Array, start: int) -> None:
     scale = splat(np.float32(1) / np.sqrt(total(squares) + np.float32(1e-12)))
     for at in range(start, start + entities.shape[1], LANES):
         store(entities, at, load(entities, at) * scale)
-
-
-@njit(cache=True, nogil=True)
-def distances(offsets: Array, relations: Array) -> Array:
-    """[B, R]: the L1 distance of each row of `offsets` [B, D] from each column of `relations` [D, R]."""
-    result = np.zeros((len(offsets), relations.shape[1]), np.float32)
-    for row in range(len(offsets)):
-        for axis in range(len(relations)):
-            offset = offsets[row, axis]
-            for relation in range(relations.shape[1]):
-                result[row, relation] += abs(offset - relations[axis, relation])
-    return result

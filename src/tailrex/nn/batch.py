@@ -17,7 +17,6 @@ from tailrex.data import ragged
 from tailrex.data.bags import Bags
 from tailrex.data.ragged import Array
 from tailrex.kernels import bagwise
-from tailrex.kernels.elementwise import share_among_maxima
 from tailrex.nn.lists import Lists
 
 Feed = Callable[["Batch"], Sequence[Array | Lists]]
@@ -89,6 +88,20 @@ class Batch:
         return len(self.pairs)
 
     @cached_property
+    def on_host(self) -> bool:
+        """Whether the CPU's kernels can work on it."""
+        return self.device.type == "cpu"
+
+    @cached_property
+    def is_lone_sentences(self) -> bool:
+        return len(self.instances) == len(self.pairs)
+
+    @cached_property
+    def sizes(self) -> Array:
+        """[B]: the sentences of each bag."""
+        return self.offsets[1:] - self.offsets[:-1]
+
+    @cached_property
     def bag(self) -> Tensor:
         """[S]: the bag of each sentence."""
         return self.tensor(ragged.owners(self.offsets))
@@ -105,13 +118,23 @@ class Batch:
         return {}
 
     def tensor(self, array: Array) -> Tensor:
-        return torch.from_numpy(array).to(self.device)
+        values = torch.from_numpy(array)
+        return values if self.on_host else values.to(self.device)
+
+    def computed(self, feed: Feed) -> Sequence[Any]:
+        """The feed's results. They are kept, so they must not be changed."""
+        if (found := self.memo.get(feed)) is None:
+            found = self.memo[feed] = feed(self)
+        return found
 
     def by_bag(self, feed: Feed) -> list[Any]:
-        """The feed's results, on the device."""
-        return [
-            Lists._make(map(self.tensor, part)) if isinstance(part, Lists) else self.tensor(part) for part in feed(self)
-        ]
+        """The same on the device."""
+        if (found := self.memo.get(key := (feed, self.device))) is None:
+            found = self.memo[key] = [
+                Lists._make(map(self.tensor, part)) if isinstance(part, Lists) else self.tensor(part)
+                for part in self.computed(feed)
+            ]
+        return found
 
     by_sentence = by_bag
 
@@ -121,17 +144,14 @@ class Batch:
 
     def mean(self, values: Tensor) -> Tensor:
         """[S, n] to [B, n]."""
-        return self.sum(values).div_(*self.by_bag(_sizes))
+        return values.clone() if self.is_lone_sentences else self.sum(values).div_(*self.by_bag(_sizes))
 
     def max(self, values: Tensor) -> Tensor:
         """[S, ...] to [B, ...]."""
-        if not suits_kernels(values):
-            return self.plain_max(values)
-        if values.requires_grad:
-            return _Maxima.apply(values.contiguous(), self)
-        return torch.from_numpy(bagwise.maxima(values.contiguous().numpy(), self.offsets))
-
-    def plain_max(self, values: Tensor) -> Tensor:
+        if self.is_lone_sentences:
+            return values.clone()
+        if self._suits_kernels(values):
+            return torch.from_numpy(bagwise.maxima(values.contiguous().numpy(), self.offsets))
         index = self.bag.view(-1, *[1] * (values.dim() - 1)).expand_as(values)
         return values.new_zeros(len(self), *values.shape[1:]).scatter_reduce_(
             0, index, values, "amax", include_self=False
@@ -139,6 +159,10 @@ class Batch:
 
     def softmax(self, values: Tensor) -> Tensor:
         """[S, ...], normalised within each bag."""
+        if self._suits_kernels(values):
+            weights = torch.from_numpy(bagwise.below_maxima(values.contiguous().numpy(), self.offsets)).exp_()
+            bagwise.normalise(weights.numpy(), self.offsets)
+            return weights
         weights = (values - self.spread(self.max(values.detach()))).exp()
         return weights / self.spread(self.sum(weights))
 
@@ -149,29 +173,14 @@ class Batch:
 
     def spread(self, values: Tensor) -> Tensor:
         """[B, ...] to [S, ...]."""
-        return values.index_select(0, self.bag)
+        return values if self.is_lone_sentences else values.index_select(0, self.bag)
 
-
-def suits_kernels(values: Tensor) -> bool:
-    return values.is_cpu and values.dim() == 2 and values.dtype == torch.float32
+    def _suits_kernels(self, values: Tensor) -> bool:
+        return self.on_host and values.dim() == 2 and values.dtype == torch.float32 and not values.requires_grad
 
 
 def _sizes(batch: Batch) -> list[Array]:
-    return [(batch.offsets[1:] - batch.offsets[:-1]).astype(np.float32)[:, None]]
-
-
-class _Maxima(torch.autograd.Function):
-    """`Batch.max` with a quicker backward pass."""
-
-    @staticmethod
-    def forward(context: Any, values: Tensor, batch: Batch) -> Tensor:
-        context.save_for_backward(values, batch.bag, maxima := batch.max(values.detach()))
-        return maxima
-
-    @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        arrays = (tensor.detach().numpy() for tensor in (*context.saved_tensors, gradient.contiguous()))
-        return torch.from_numpy(share_among_maxima(*arrays)), None
+    return [batch.sizes.astype(np.float32)[:, None]]
 
 
 class Scores(NamedTuple):

@@ -1,28 +1,30 @@
 """What the joint readout knows about a pair besides its sentences. No clue depends on the pair's own label."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Generic, NamedTuple
 
 import numpy as np
-from torch import Tensor, nn
+from torch import nn
 
-from tailrex.data import ragged
 from tailrex.data.ragged import Array
 from tailrex.embeddings.graph import Graph
 from tailrex.embeddings.knowledge import Knowledge
 from tailrex.embeddings.peers import together
-from tailrex.kernels.graph import apply_rules
-from tailrex.kernels.transe import distances
+from tailrex.kernels.graph import apply_rules, frequencies, keep_ruled
+from tailrex.kernels.threads import share_threads
+from tailrex.kernels.vectors import translation_misfits
 from tailrex.nn.batch import Batch
 from tailrex.nn.lists import Lists
-from tailrex.nn.sides import PrototypeCosines, TypeFeatures
+from tailrex.nn.operations import Fed, Matrix, Operations
+from tailrex.nn.sides import PrototypeCosines, TypeFeatures, type_lists
 
 
-class Clues(NamedTuple):
-    vectors: list[Tensor]
+class Clues(NamedTuple, Generic[Matrix]):
+    vectors: list[Matrix]
     """Each [B, n], for a network that has weights of its own for every relation."""
-    channels: list[Tensor]
-    """Each [B, R - 1], without weights, for a network that all relations share. A rare relation can rely on these."""
+    channels: Sequence[Fed]
+    """Each [B, R - 1] or [B, 1], for a network that all relations share. A rare relation can rely on these."""
 
 
 class Clue(nn.Module, ABC):
@@ -35,13 +37,7 @@ class Clue(nn.Module, ABC):
     channels = 0
 
     @abstractmethod
-    def forward(self, batch: Batch) -> Clues: ...
-
-    def once(self, batch: Batch) -> Clues:
-        """The members of a committee share each clue that has no weights, and so its result."""
-        if self.training or self not in batch.memo:
-            batch.memo[self] = self(batch)
-        return batch.memo[self]
+    def forward(self, on: Operations[Matrix]) -> Clues[Matrix]: ...
 
 
 class Types(Clue):
@@ -52,8 +48,8 @@ class Types(Clue):
         self.types = TypeFeatures(len(knowledge.types) + 1, type_size)
         self.size = self.types.size
 
-    def forward(self, batch: Batch) -> Clues:
-        return Clues([self.types(batch)], [])
+    def forward(self, on: Operations[Matrix]) -> Clues[Matrix]:
+        return Clues([on.embedded(on.by_bag(type_lists)[0], self.types.vectors)], [])
 
 
 class EntityVectors(Clue):
@@ -66,9 +62,9 @@ class EntityVectors(Clue):
         vectors = knowledge.arrays["entity_vectors"]
         self.vectors, self.size = vectors * (vectors.shape[1] / 2) ** 0.5, 3 * vectors.shape[1]
 
-    def forward(self, batch: Batch) -> Clues:
-        head, tail = batch.by_bag(self._ends)
-        return Clues([head, tail, head * tail], [])
+    def forward(self, on: Operations[Matrix]) -> Clues[Matrix]:
+        head, tail = on.by_bag(self._ends)
+        return Clues([on.fixed(part) for part in (head, tail, head * tail)], [])
 
     def _ends(self, batch: Batch) -> list[Array]:
         return list(self.vectors[batch.entities.T])
@@ -81,8 +77,8 @@ class NearestPrototypes(Clue):
         super().__init__()
         self.cosines = PrototypeCosines(knowledge, nodes=slice(1 - len(knowledge.relations), None))
 
-    def forward(self, batch: Batch) -> Clues:
-        return Clues([], [3 * batch.by_bag(self.cosines)[1]])
+    def forward(self, on: Operations[Matrix]) -> Clues[Matrix]:
+        return Clues([], [3 * on.by_bag(self.cosines)[1]])
 
 
 class Frequencies(Clue):
@@ -92,20 +88,17 @@ class Frequencies(Clue):
 
     def __init__(self, knowledge: Knowledge) -> None:
         super().__init__()
-        self.counts = together(knowledge.arrays["cooccurrence"], len(knowledge.entities) + 1)
-        self.relations = len(knowledge.relations) - 1
-        self.entities = np.log1p(np.stack([self.counts.sum(axis=1), np.diff(self.counts.indptr)], axis=1))
+        counts = together(knowledge.arrays["cooccurrence"], len(knowledge.entities) + 1).sorted_indices()
+        self.counts = counts.indptr.astype(np.int64), np.column_stack([counts.indices, counts.data]).astype(np.int64)
+        self.entities = np.log1p(np.stack([counts.sum(axis=1), np.diff(counts.indptr)], axis=1))
         self.entities -= self.entities[knowledge.arrays["pairs"]].mean(axis=(0, 1))
 
-    def forward(self, batch: Batch) -> Clues:
-        (values,) = batch.by_bag(self._values)
-        return Clues([values], list((values[:, :2, None] / 2).expand(-1, -1, self.relations).unbind(1)))
+    def forward(self, on: Operations[Matrix]) -> Clues[Matrix]:
+        (values,) = on.by_bag(self._values)
+        return Clues([on.fixed(values)], [values[:, :1] / 2, values[:, 1:2] / 2])
 
     def _values(self, batch: Batch) -> list[Array]:
-        # New text can pair entities that the counts never saw together.
-        joint = np.log(np.maximum(self.counts[*batch.entities.T], np.diff(batch.offsets)))[:, None]
-        ends = self.entities[batch.entities]
-        return [np.hstack([joint - ends[:, :, 0], joint, *ends.swapaxes(0, 1)]).astype(np.float32)]
+        return [frequencies(*self.counts, self.entities, batch.entities, batch.offsets)]
 
 
 class Profiles(Clue):
@@ -117,12 +110,12 @@ class Profiles(Clue):
         super().__init__()
         self.graph, self.relations, self.size = graph, relations, 2 * graph.labels
 
-    def forward(self, batch: Batch) -> Clues:
-        (counts,) = batch.by_bag(self._counts)
+    def forward(self, on: Operations[Matrix]) -> Clues[Matrix]:
+        (counts,) = on.by_bag(self._counts)
         by_relation = [
             counts[:, side, 2 + backwards : 2 * self.relations : 2] for side in (0, 1) for backwards in (0, 1)
         ]
-        return Clues([counts.flatten(1)], by_relation)
+        return Clues([on.fixed(counts.reshape(-1, self.size))], by_relation)
 
     def _counts(self, batch: Batch) -> list[Array]:
         return [self.graph.profiles(batch.entities)]
@@ -142,9 +135,9 @@ class Paths(Clue):
         self.vectors = nn.Embedding(len(self.kinds), self.size, sparse=True)
         nn.init.normal_(self.vectors.weight, std=0.1)
 
-    def forward(self, batch: Batch) -> Clues:
-        kinds, confidence = batch.by_bag(self._found)
-        return Clues([kinds.embedded(self.vectors)], list(confidence.unbind(1)))
+    def forward(self, on: Operations[Matrix]) -> Clues[Matrix]:
+        kinds, confidence = on.by_bag(self._found)
+        return Clues([on.embedded(kinds, self.vectors)], [confidence[:, 0], confidence[:, 1]])
 
     def _found(self, batch: Batch) -> tuple[Lists, Array]:
         if self.graph not in batch.memo:
@@ -152,15 +145,10 @@ class Paths(Clue):
         return batch.memo[self.graph]
 
     def _walk(self, batch: Batch) -> tuple[Lists, Array]:
-        kinds, counts, offsets = self.graph.paths(batch.entities)
-        index = np.searchsorted(self.kinds, kinds).clip(max=len(self.kinds) - 1)
-        has_rule = self.kinds[index] == kinds
-        index, counts, offsets = index[has_rule], counts[has_rule], ragged.offsets_of(has_rule)[offsets]
-        confidence = apply_rules(
-            index, counts, offsets, self.rule_starts, self.implied, self.confidence, self.relations
-        )
-        weights = np.log1p(counts) / np.sqrt(np.diff(offsets))[ragged.owners(offsets)]
-        return Lists.of(index, offsets, weights), confidence
+        index, counts, offsets, weights = keep_ruled(*self.graph.paths(batch.entities), self.kinds)
+        share_threads()
+        rules = self.rule_starts, self.implied, self.confidence
+        return Lists.of(index, offsets, weights), apply_rules(index, counts, offsets, *rules, self.relations)
 
 
 class Peers(Clue):
@@ -177,8 +165,8 @@ class Peers(Clue):
         self.peers = [knowledge.arrays[name] for name in ("graph_peers", "corpus_peers") if name in knowledge.arrays]
         self.channels = 2 * len(self.peers)
 
-    def forward(self, batch: Batch) -> Clues:
-        return Clues([], batch.by_bag(self._votes))
+    def forward(self, on: Operations[Matrix]) -> Clues[Matrix]:
+        return Clues([], on.by_bag(self._votes))
 
     def _votes(self, batch: Batch) -> list[Array]:
         return [side for peers in self.peers for side in self.graph.votes(peers, batch.entities, self.relations)]
@@ -193,12 +181,11 @@ class Translations(Clue):
         super().__init__()
         self.entities, relations = np.split(knowledge.arrays["transe"], [len(knowledge.entities) + 1])
         self.relations = np.ascontiguousarray(relations[1 : len(knowledge.relations)].T)
+        self.typical = len(self.relations) ** 0.5
+        self.scales = np.where(self.relations.any(axis=0), 4 / self.typical, 0).astype(np.float32)
 
-    def forward(self, batch: Batch) -> Clues:
-        return Clues([], batch.by_bag(self._distances))
+    def forward(self, on: Operations[Matrix]) -> Clues[Matrix]:
+        return Clues([], on.by_bag(self._distances))
 
     def _distances(self, batch: Batch) -> list[Array]:
-        ends = self.entities[batch.entities]
-        distance = distances(ends[:, 1] - ends[:, 0], self.relations) / len(self.relations) ** 0.5
-        known = np.all(ends.any(axis=2), axis=1, keepdims=True) & self.relations.any(axis=0)
-        return [4 * (distance - 1) * known]
+        return [translation_misfits(self.entities, batch.entities, self.relations, self.scales, self.typical)]

@@ -35,9 +35,3 @@ def _suits_half(rows: Tensor, weight: Tensor) -> bool:
 class Linear(nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
         return linear(input, self.weight, self.bias)
-
-    def of_parts(self, parts: list[Tensor]) -> Tensor:
-        """Of the matrices side by side."""
-        if _suits_half(parts[0], self.weight):
-            return HalfLinear.apply(self.weight, self.bias, *parts)
-        return self(torch.cat(parts, dim=1))

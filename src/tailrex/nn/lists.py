@@ -10,7 +10,7 @@ from torch.nn import functional
 from tailrex.data.ragged import Array
 from tailrex.kernels import lists as kernel
 from tailrex.kernels.gpu import uses_triton
-from tailrex.kernels.windows import renumber
+from tailrex.nn.tape import Gradient, Node, SomeRows, Tape
 
 
 class Lists(NamedTuple):
@@ -31,20 +31,26 @@ class Lists(NamedTuple):
         return cls(ids.astype(np.int32, copy=False), weights.astype(np.float32, copy=False), bounds)
 
     def embedded(self, table: nn.Embedding) -> Tensor:
-        """`sums`, with a sparse gradient if the table asks for one. Triton's optimiser needs none."""
-        weight = table.weight
-        if not table.sparse or not torch.is_grad_enabled() or uses_triton(weight.device):
-            return self.sums(weight)
-        if not weight.is_cpu:
-            return self.plain_sums(weight, sparse=True)
-        distinct, ids = map(torch.from_numpy, renumber(self.ids.numpy(), len(weight)))
-        return self._replace(ids=ids).sums(table(distinct))
+        return self.sums(table.weight, table.sparse)
 
-    def sums(self, table: Tensor) -> Tensor:
-        """[N, K * width]."""
-        if not table.is_cpu and not uses_triton(table.device):
-            return self.plain_sums(table)
-        return _Sums.apply(table, self).unflatten(0, self.bounds.shape[:2]).flatten(1)
+    def sums(self, table: Tensor, sparse: bool = False) -> Tensor:
+        """[N, K * width], with a `sparse` gradient if asked. Triton's optimiser needs none."""
+        if uses_triton(table.device):
+            return _InTriton.apply(table, self).unflatten(0, self.bounds.shape[:2]).flatten(1)
+        if not table.is_cpu:
+            return self.plain_sums(table, sparse)
+        tape = Tape()
+        return tape.tensors(Lists._make(map(tape.array, self)).recorded(tape, table, sparse))[0]
+
+    def recorded(self, tape: Tape, table: Tensor, sparse: bool = False) -> Node:
+        """`sums` of lists on the host."""
+        rows = tape.given(table)
+
+        def backward(gradient: Array) -> list[Gradient]:
+            given = gradient, self.ids, self.weights, self.bounds, len(rows.values)
+            return [SomeRows(*kernel.sparse_gradient(*given)) if sparse else kernel.table_gradient(*given)]
+
+        return tape.step(kernel.sums(rows.values, *self), [rows], backward)
 
     def plain_sums(self, table: Tensor, sparse: bool = False) -> Tensor:
         """The path of a GPU without Triton. The lists must follow each other."""
@@ -53,7 +59,7 @@ class Lists(NamedTuple):
         return sums.unflatten(0, self.bounds.shape[:2]).flatten(1)
 
 
-class _Sums(torch.autograd.Function):
+class _InTriton(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, table: Tensor, lists: Lists) -> Tensor:
         context.lists, context.shape = lists, table.shape
@@ -68,10 +74,6 @@ class _Sums(torch.autograd.Function):
 
 
 def _exchange(table: Tensor, sums: Tensor, lists: Lists, backwards: bool) -> None:
-    tensors = table, sums, lists.ids, lists.weights, lists.bounds.view(-1, 2)
-    if uses_triton(table.device):
-        from tailrex.kernels.gpu.lists import exchange
+    from tailrex.kernels.gpu.lists import exchange
 
-        exchange(*tensors, backwards)
-    else:
-        kernel.exchange(*(tensor.numpy() for tensor in tensors), backwards)  # type: ignore[call-arg, arg-type]
+    exchange(table, sums, lists.ids, lists.weights, lists.bounds.view(-1, 2), backwards)

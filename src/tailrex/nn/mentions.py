@@ -1,9 +1,10 @@
 """What the names of a pair say."""
 
-from torch import Tensor, nn
+from torch import nn
 
 from tailrex.nn.batch import Batch
 from tailrex.nn.lists import Lists
+from tailrex.nn.operations import Matrix, Operations
 from tailrex.nn.tokens import TokenEmbedding
 
 
@@ -15,8 +16,8 @@ class Names(nn.Module):
         self.size = 2 * tokens.words.embedding_dim
         self._words = (tokens.words,)  # the encoder owns the table, and a tuple keeps it from being saved twice
 
-    def forward(self, batch: Batch) -> Tensor:
-        return batch.by_sentence(_mentions)[0].embedded(*self._words)
+    def forward(self, on: Operations[Matrix]) -> Matrix:
+        return on.embedded(on.by_sentence(_mentions)[0], *self._words)
 
 
 def _mentions(batch: Batch) -> list[Lists]:

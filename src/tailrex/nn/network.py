@@ -24,7 +24,8 @@ class Network(nn.Module):
 
     def encode(self, batch: Batch) -> Tensor:
         """[S, H]. A huge bag is read in parts, so that memory per token stays bounded."""
-        sentences, most = batch.sentences, _TOKENS_AT_ONCE if batch.device.type == "cpu" else _TOKENS_OFF_CPU
+        sentences, on_cpu = batch.sentences, getattr(self.encoder, "tokens_at_once", _TOKENS_AT_ONCE)
+        most = on_cpu if batch.device.type == "cpu" else _TOKENS_OFF_CPU
         if len(sentences.words) <= most:
             return self.encoder(sentences)
         starts = np.unique(sentences.offsets[:-1] // most, return_index=True)[1]

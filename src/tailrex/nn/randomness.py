@@ -3,21 +3,23 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from random import Random
 
 import torch
 
-_own: ContextVar[torch.Generator | None] = ContextVar("generator", default=None)
+_own: ContextVar[Random | None] = ContextVar("generator", default=None)
 
 
-def generator() -> torch.Generator | None:
-    """This thread's, or None for PyTorch's own."""
-    return _own.get()
+def draw_seed() -> int:
+    """32 bits from this thread's generator, if it has one, or else from PyTorch's."""
+    own = _own.get()
+    return int(torch.randint(2**32, ())) if own is None else own.getrandbits(32)
 
 
 @contextmanager
 def drawing_from(seed: int) -> Iterator[None]:
     """Threads that shared one generator would draw in the order of their timing."""
-    token = _own.set(torch.Generator().manual_seed(seed))
+    token = _own.set(Random(seed))
     try:
         yield
     finally:

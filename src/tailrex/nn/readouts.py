@@ -1,5 +1,7 @@
 """The papers' readouts: an aggregator, side inputs and their fusion, under one softmax over the relations."""
 
+from functools import reduce
+
 import torch
 from torch import Tensor, nn
 
@@ -55,12 +57,12 @@ class WeightedFusion(SoftmaxReadout):
 
     def _side_logits(self, batch: Batch) -> Tensor:
         weighted = zip(self.branch_weights[1:], self.sides.values(), strict=True)
-        return torch.stack([weight * side(batch) for weight, side in weighted]).sum(0)
+        return reduce(Tensor.add_, (weight * side(batch) for weight, side in weighted))
 
     def _fuse(self, text: Tensor, sides: Tensor) -> Tensor:
         total = self.branch_weights[0] * text + (sides if text.dim() == 2 else sides[:, None])
         # The layer is the identity plus a small learned part. At full size it unsettles the logits of rare relations.
-        return total + self.mix(total) / total.shape[-1]
+        return total.add(self.mix(total), alpha=1 / total.shape[-1])
 
 
 class NetworkFusion(SoftmaxReadout):

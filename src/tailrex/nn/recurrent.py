@@ -1,16 +1,16 @@
 """The recurrent encoders of two baselines."""
 
-import numpy as np
+from typing import cast
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from tailrex.data import ragged
 from tailrex.nn.batch import Sentences
+from tailrex.nn.gru import read
 from tailrex.nn.linear import Linear
 from tailrex.nn.tokens import TokenEmbedding, segment_max
-
-_GROUP = 256
 
 
 class Gru(nn.Module):
@@ -22,12 +22,15 @@ class Gru(nn.Module):
         self.gru = nn.GRU(tokens.size, units)
 
     def forward(self, sentences: Sentences) -> Tensor:
-        states = _read(self.gru, self.tokens(sentences), sentences, backwards=False)
+        states = read(self.gru, self.tokens(sentences), sentences.offsets, backwards=False)
         return states[torch.from_numpy(sentences.offsets[1:] - 2)]
 
 
 class WordAttentionGru(nn.Module):
     """BGWA (Jat et al. 2018): a bidirectional GRU, attention over the words, and a piecewise maximum."""
+
+    tokens_at_once = 2**13
+    """It makes many arrays with a row per token, which the system must map anew if they are large."""
 
     def __init__(self, tokens: TokenEmbedding, units: int) -> None:
         super().__init__()
@@ -37,7 +40,8 @@ class WordAttentionGru(nn.Module):
 
     def forward(self, sentences: Sentences) -> Tensor:
         inputs = self.tokens(sentences)
-        states = torch.cat([_read(gru, inputs, sentences, bool(turn)) for turn, gru in enumerate(self.directions)], 1)
+        directions = enumerate(cast(list[nn.GRU], list(self.directions)))
+        states = torch.cat([read(gru, inputs, sentences.offsets, bool(turn)) for turn, gru in directions], 1)
         owner = torch.from_numpy(ragged.owners(sentences.offsets)).to(states.device)
         relevance = self.relevance(states)
         weights = (relevance - segment_max(relevance.detach(), sentences, 1)[owner]).clamp(max=0).exp()
@@ -45,18 +49,4 @@ class WordAttentionGru(nn.Module):
         total, count = (
             weights.new_zeros(len(sentences), 2).index_add(0, owner, functional.pad(weights, (0, 1), value=1)).T
         )
-        return segment_max(states * weights * (count / total)[owner, None], sentences, 3).tanh()
-
-
-def _read(gru: nn.Module, inputs: Tensor, sentences: Sentences, backwards: bool) -> Tensor:
-    """[T, units]. Sentences of like length run together, padded at the end, where it cannot reach a real token."""
-    lengths = np.diff(sentences.offsets)
-    states, tokens = [], []
-    for group in np.split(np.argsort(lengths), range(len(lengths) % _GROUP or _GROUP, len(lengths), _GROUP)):
-        step = np.arange(lengths[group].max())[:, None]
-        real = step < lengths[group]
-        token = real * (sentences.offsets[group + 1] - 1 - step if backwards else sentences.offsets[group] + step)
-        output, _ = gru(functional.embedding(torch.from_numpy(token).to(inputs.device), inputs))
-        states.append(output.flatten(0, 1).index_select(0, torch.from_numpy(np.flatnonzero(real)).to(inputs.device)))
-        tokens.append(token[real])
-    return torch.cat(states).index_select(0, torch.from_numpy(np.argsort(np.concatenate(tokens))).to(inputs.device))
+        return segment_max(states * (weights * (count / total)[owner, None]), sentences, 3).tanh()

@@ -9,8 +9,8 @@ from torch import Tensor, nn
 
 from tailrex.data import ragged
 from tailrex.embeddings.knowledge import Knowledge
-from tailrex.nn.linear import linear
 from tailrex.nn.lists import Lists
+from tailrex.nn.operations import Layer
 
 
 def facts_per_relation(knowledge: Knowledge) -> Tensor:
@@ -46,16 +46,7 @@ class RelationLayer(nn.Module):
             self.register_buffer(name, torch.tensor(values), persistent=False)
         self.vectors = nn.Parameter(0.02 * torch.randn(len(names) + len(common), size))
         self.bias = nn.Parameter(((facts_per_relation(knowledge) + 0.5) / len(knowledge.arrays["pairs"])).log())
-        self._frozen: Tensor | None = None
 
-    def train(self, mode: bool = True) -> "RelationLayer":
-        self._frozen = None
-        return super().train(mode)
-
-    def forward(self, hidden: Tensor) -> Tensor:
-        """In scoring, the rows hold until the mode is next set."""
-        changing = self.training or torch.is_grad_enabled()
-        if changing or (rows := self._frozen) is None or rows.device != hidden.device:
-            rows = Lists(self.ids, self.weights, self.bounds).sums(self.vectors)
-            self._frozen = None if changing else rows
-        return linear(hidden, rows, self.bias)
+    @property
+    def layer(self) -> Layer:
+        return Layer(self.vectors, self.bias, Lists(self.ids, self.weights, self.bounds))

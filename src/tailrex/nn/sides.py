@@ -11,8 +11,10 @@ from tailrex.data.folds import Folds
 from tailrex.data.ragged import Array
 from tailrex.embeddings.knowledge import Knowledge
 from tailrex.embeddings.prototypes import mutual_relations, prototypes
+from tailrex.kernels import dense
+from tailrex.kernels.threads import share_threads
 from tailrex.nn.batch import Batch
-from tailrex.nn.linear import Linear, linear
+from tailrex.nn.linear import Linear
 from tailrex.nn.lists import Lists
 
 _FOLDS = 5
@@ -27,10 +29,10 @@ class TypeFeatures(nn.Module):
         self.vectors = nn.Embedding(types, type_size)
 
     def forward(self, batch: Batch) -> Tensor:
-        return batch.by_bag(_type_lists)[0].embedded(self.vectors)
+        return batch.by_bag(type_lists)[0].embedded(self.vectors)
 
 
-def _type_lists(batch: Batch) -> list[Lists]:
+def type_lists(batch: Batch) -> list[Lists]:
     return [Lists.of(*batch.types, each=2)]
 
 
@@ -62,15 +64,17 @@ class PrototypeCosines:
         self.folds = Folds(knowledge.arrays["pairs"], _FOLDS)
         fold = self.folds.of(facts[:, [0, 2]])
         by_fold = [prototypes(self.entity_vectors, facts[fold != own], knowledge.tree) for own in range(_FOLDS + 1)]
-        self.centroids = torch.tensor(np.stack(by_fold)[:, nodes])
+        self.centroids = np.ascontiguousarray(np.hstack(by_fold)[nodes].T, np.float32)
+        """[folds * D, nodes]."""
 
     def __call__(self, batch: Batch) -> list[Array]:
-        offsets, fold = mutual_relations(self.entity_vectors, batch.entities), self.folds.of(batch.entities)
-        cosines = np.empty((len(offsets), self.centroids.shape[1]), np.float32)
-        for own in np.unique(fold):
-            rows = np.flatnonzero(fold == own)
-            cosines[rows] = linear(torch.from_numpy(offsets[rows]), self.centroids[own]).numpy()
-        return [offsets, cosines]
+        offsets = mutual_relations(self.entity_vectors, batch.entities)
+        # One product serves all folds, since it skips the zeros that stand for the others.
+        by_fold = np.zeros((len(offsets), _FOLDS + 1, offsets.shape[1]), np.float32)
+        by_fold[np.arange(len(offsets)), self.folds.of(batch.entities)] = offsets
+        no_bias = np.zeros(self.centroids.shape[1], np.float32)
+        share_threads()
+        return [offsets, dense.affine(by_fold.reshape(len(offsets), -1), self.centroids, 0, no_bias, -np.inf)]
 
 
 class PrototypeFeatures(nn.Module):
@@ -93,14 +97,19 @@ class PrototypeFeatures(nn.Module):
     def forward(self, batch: Batch) -> Tensor:
         offsets, cosines = batch.by_bag(self.cosines)
         known = offsets.any(1, keepdim=True)
-        to_na = offsets @ nn.functional.normalize(self.na, dim=0)
-        features = torch.where(self.is_na, to_na[:, None], cosines)
-        if self.sharpness is not None:
-            levels = (2 - 2 * features).clamp(min=1e-6).sqrt().split(self.level_sizes, dim=1)
-            # The log of each level's softmax, centred on an even spread: the branches are combined as logits.
-            logits = [-level * sharpness.exp() for level, sharpness in zip(levels, self.sharpness, strict=True)]
-            features = torch.cat([level - level.mean(1, keepdim=True) for level in logits], dim=1)
-        return torch.cat([features * known, ~known], dim=1)
+        to_na = (offsets @ nn.functional.normalize(self.na, dim=0))[:, None]
+        if self.sharpness is None:
+            return torch.cat([torch.where(self.is_na, to_na, cosines) * known, ~known], dim=1)
+        levels = torch.where(self.is_na, _distances(to_na), _distances(cosines)).split(self.level_sizes, dim=1)
+        # The log of each level's softmax, centred on an even spread: the branches are combined as logits.
+        scales = (self.sharpness.exp() * known).split(1, dim=1)
+        logits = [(level.mean(1, keepdim=True) - level) * scale for level, scale in zip(levels, scales, strict=True)]
+        return torch.cat([*logits, ~known], dim=1)
+
+
+def _distances(cosines: Tensor) -> Tensor:
+    """Between vectors of length 1."""
+    return torch.rsub(cosines, 2, alpha=2).clamp_(min=1e-6).sqrt()
 
 
 def layers(sizes: Sequence[int], activation: type[nn.Module] = nn.ReLU) -> nn.Sequential:

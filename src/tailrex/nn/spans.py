@@ -14,6 +14,7 @@ from tailrex.nn.batch import Batch
 from tailrex.nn.devices import has_bfloat16, keep_few_routines
 from tailrex.nn.dropout import Dropout
 from tailrex.nn.linear import Linear
+from tailrex.nn.operations import Matrix, Operations
 
 _PIECE = 256
 """A longer sentence is encoded in pieces of this many tokens."""
@@ -49,10 +50,12 @@ class Spans(nn.Module):
         self.region = nn.Parameter(torch.tensor([0.0, 1.0, 0.0]))
         """Attention's bias for tokens before, between and after the mentions."""
 
-    def forward(self, batch: Batch) -> Tensor:
+    def forward(self, on: Operations[Matrix]) -> Matrix:
+        batch = on.batch
         order = np.argsort(batch.bags.sentence[batch.instances], kind="stable")
         parts = np.array_split(batch.instances[order], -(-len(order) // _SENTENCES_AT_ONCE))
-        return torch.cat([self._vectors(batch, instances) for instances in parts])[batch.tensor(np.argsort(order))]
+        vectors = torch.cat([self._vectors(batch, instances) for instances in parts])
+        return on.given(vectors[batch.tensor(np.argsort(order))])
 
     def _vectors(self, batch: Batch, instances: Array) -> Tensor:
         distinct, sentence = np.unique(batch.bags.sentence[instances], return_inverse=True)

@@ -1,10 +1,13 @@
 """The input of every neural encoder: a word vector and two position vectors per token."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from tailrex.data.ragged import Array
 from tailrex.nn.batch import Sentences
+from tailrex.nn.maxima import maxima
+from tailrex.nn.tape import Tape
 
 
 class TokenEmbedding(nn.Module):
@@ -33,6 +36,18 @@ def segment_max(values: Tensor, sentences: Sentences, segments: int) -> Tensor:
 
     Three segments follow the order of the text: up to the first mention, up to the second, and the rest.
     """
+    if not values.is_cpu:
+        return plain_segment_max(values, sentences, segments)
+    starts, ends = sentences.offsets[:-1, None], sentences.offsets[1:, None]
+    cuts = starts + 2 + np.sort(sentences.anchors)[:, : segments - 1]
+    bounds = np.append(np.hstack([starts, starts + 1, cuts, ends - 1]), ends[-1])  # the EDGEs are runs of their own
+    tape = Tape()
+    (runs,) = tape.tensors(maxima(tape, tape.given(values), bounds))
+    return runs.view(len(sentences), segments + 2, -1)[:, 1:-1].nan_to_num(torch.nan, torch.inf, 0).flatten(1)
+
+
+def plain_segment_max(values: Tensor, sentences: Sentences, segments: int) -> Tensor:
+    """The path of every device but the CPU."""
     device = values.device
     offsets = torch.from_numpy(sentences.offsets).to(device)
     row = torch.repeat_interleave(offsets.diff(), output_size=len(values)) * segments

@@ -14,7 +14,6 @@ from tailrex.embeddings.knowledge import Knowledge
 from tailrex.kernels.batches import choose_types, of_instances, of_pairs
 from tailrex.kernels.windows import pack
 from tailrex.nn.batch import Batch, Rows, Sentences
-from tailrex.nn.scoring_batch import ScoringBatch
 from tailrex.systems.settings import Preset
 from tailrex.training.lexicon import tokenised
 from tailrex.training.wording import states_nothing
@@ -56,14 +55,14 @@ class Dataset:
             return 0
         return int(np.count_nonzero(np.diff(self.starts)[self.bags.sentence] > self.preset.max_length))
 
-    def batch(self, pairs: Array, instances: Array, offsets: Array, kind: type[Batch] = Batch) -> Batch:
+    def batch(self, pairs: Array, instances: Array, offsets: Array) -> Batch:
         words, starts, preset = self.words, self.starts, self.preset
         sentence, marks, *names = of_instances(instances, words, starts, self.bags.sentence, self.marks)
         entities, *types, context = of_pairs(pairs, offsets, self.entities, *self.types, self._type_hashes)
         if self._paths is not None:
             context[:, 1] = self._paths[instances]
         sentences = Sentences(*pack(words, starts, sentence, marks, preset.max_length, preset.mask_names), context)
-        return kind(sentences, offsets, self.bags, pairs, instances, entities, Rows(*types), Rows(*names), self.device)
+        return Batch(sentences, offsets, self.bags, pairs, instances, entities, Rows(*types), Rows(*names), self.device)
 
     @cached_property
     def states_nothing(self) -> Array:
@@ -89,7 +88,7 @@ class Dataset:
         `with_reverses` takes pairs of the first half of a data set that goes both ways, and follows them with theirs.
         """
         if pairs is None and len(self) == 1:
-            yield self.batch(np.arange(1), np.arange(len(self.marks)), self.bags.offsets, ScoringBatch)
+            yield self.batch(np.arange(1), np.arange(len(self.marks)), self.bags.offsets)
             return
         pairs = np.arange(len(self)) if pairs is None else pairs
         key = self.bags.sentence[self.bags.offsets[pairs]] if self.preset.transformer else self.bags.sizes[pairs]
@@ -102,13 +101,13 @@ class Dataset:
         for part in ragged.cut(offsets, sentences, len(pairs)):
             if with_reverses:
                 both = np.append(pairs[part], pairs[part] + len(self) // 2)
-                yield self.batch(both, *ragged.select(self.bags.offsets, both), ScoringBatch)
+                yield self.batch(both, *ragged.select(self.bags.offsets, both))
             else:
-                yield self.part(pairs, instances, offsets, part, ScoringBatch)
+                yield self.part(pairs, instances, offsets, part)
 
-    def part(self, pairs: Array, instances: Array, offsets: Array, part: slice, kind: type[Batch] = Batch) -> Batch:
+    def part(self, pairs: Array, instances: Array, offsets: Array, part: slice) -> Batch:
         start, end = offsets[part.start], offsets[part.stop]
-        return self.batch(pairs[part], instances[start:end], offsets[part.start : part.stop + 1] - start, kind)
+        return self.batch(pairs[part], instances[start:end], offsets[part.start : part.stop + 1] - start)
 
 
 def _same(first: Bags, second: Bags) -> bool:

@@ -25,6 +25,7 @@ from tailrex.training.objectives import Objective
 from tailrex.training.parallel import ParallelStepper
 from tailrex.training.state import Epoch, State
 from tailrex.training.steps import Stepper, plan_epoch
+from tailrex.training.taped import TapedStepper, can_tape
 
 Validate = Callable[[Network], float]
 
@@ -123,4 +124,6 @@ def fit(*courses: Course) -> list[Epoch]:
 def _stepper_for(network: Network, objective: Objective, data: Dataset) -> Stepper:
     if team.size() > 1:
         return ParallelStepper(network, objective, data)
-    return (CapturedStepper if can_capture(objective, data) else Stepper)(network, objective, data)
+    if can_capture(objective, data):
+        return CapturedStepper(network, objective, data)
+    return (TapedStepper if can_tape(network, objective, data) else Stepper)(network, objective, data)

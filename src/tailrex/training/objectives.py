@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from typing import cast
 
 import numpy as np
 import pyarrow as pa
@@ -14,9 +14,13 @@ from torch.nn import functional
 from tailrex.data import ragged
 from tailrex.data.ragged import Array
 from tailrex.data.tables import positions
+from tailrex.kernels.elementwise import drop
+from tailrex.kernels.threads import share_threads
 from tailrex.nn.batch import Batch, Rows
+from tailrex.nn.joint import JointReadout
 from tailrex.nn.network import Network
-from tailrex.nn.randomness import generator
+from tailrex.nn.operations import Matrix, Operations
+from tailrex.nn.randomness import draw_seed
 from tailrex.training.dataset import Dataset
 
 _FAR = 1e4
@@ -159,30 +163,45 @@ class MultiLabel(PairObjective):
         self._has_reviews = len(reviewed) > 0
 
     def disguised(self, batch: Batch) -> Batch:
-        shown = torch.rand(len(batch), 2, generator=generator()) >= _HIDDEN_ENTITIES
-        return replace(batch, entities=batch.entities * shown.numpy())
+        share_threads()
+        shown = drop(np.ones(batch.entities.size, np.float32), draw_seed(), float(_HIDDEN_ENTITIES)) > 0
+        return replace(batch, entities=batch.entities * shown.reshape(-1, 2))
 
     def loss(self, network: Network, step: Step) -> Tensor:
-        batch, (weights, only) = step.batch, step.by_example(self._weights_and_only)
-        gold, weights, only = self.gold(batch)[:, 1:].float(), step.padded(weights, 0)[:, None], only[:, None]
-        total_weight, doubt = weights.sum(), self._doubt * (only == 0)
-        if self._has_reviews:
-            weights = weights * ((only == 0) | (only == torch.arange(1, self._relations, device=only.device)))
-        pair, reading, _ = network.readout.logits(step.encode(network), batch)  # type: ignore[operator]
-        # Lists and denials are taught to be no evidence, which carries over to those that the rules miss.
-        (empty,) = batch.by_sentence(self._empty)
-        stated = batch.sum((~empty).float()) > 0
-        best = batch.max(reading.sentence - _FAR * (empty & batch.spread(stated)))
-        loss = partial(functional.binary_cross_entropy_with_logits, reduction="sum")
-        trust = 1 - doubt * (1 - gold) * pair.detach().sigmoid() if self._doubt else 1
-        total = loss(pair, gold, weights * trust) + loss(best, gold * stated, weights)
-        return (total if reading.text is None else total + loss(reading.text, gold, weights)) / total_weight
+        on = cast(JointReadout, network.readout).operations(step.batch)
+        return on.tensors(self.total(on, network, on.given(step.encode(network)), step))[0].view(())
 
-    def _weights_and_only(self, step: Step) -> list[Array]:
-        return [self._weights[step.examples], self._only[step.examples]]
+    def total(self, on: Operations[Matrix], network: Network, vectors: Matrix, step: Step) -> Matrix:
+        weights, doubt, *taught = on.by_example(step, self._weighting)
+        weights = step.padded(weights, 0)
+        weights = (weights / weights.sum())[:, None]
+        weights = weights * taught[0] if taught else weights
+        gold, stated = on.by_bag(self._targets)
+        pair, reading, _ = cast(JointReadout, network.readout).logits(on, vectors)
+        best = on.max(on.add(reading.sentence, on.fixed(*on.by_sentence(self._handicaps))))
+        total = on.add(
+            on.binary_loss(pair, gold, weights, doubt if self._doubt else None),
+            on.binary_loss(best, gold & stated, weights),
+        )
+        return total if reading.text is None else on.add(total, on.binary_loss(reading.text, gold, weights))
 
-    def _empty(self, batch: Batch) -> list[Array]:
-        return [self._states_nothing[batch.instances, None]]
+    def _weighting(self, step: Step) -> list[Array]:
+        """Each example's weight and doubt. If there are reviews, also which relations it teaches."""
+        only = self._only[step.examples, None]
+        taught = [(only == 0) | (only == np.arange(1, self._relations))] if self._has_reviews else []
+        return [self._weights[step.examples], np.float32(self._doubt) * (only == 0), *taught]
+
+    def _targets(self, batch: Batch) -> list[Array]:
+        """Lists and denials are taught to be no evidence, which carries over to those that the rules miss."""
+        return [self._gold(batch)[0][:, 1:], self._is_stated(batch)[:, None]]
+
+    def _handicaps(self, batch: Batch) -> list[Array]:
+        """They keep a list or a denial from being its bag's best sentence, unless it has no other kind."""
+        passed_over = self._states_nothing[batch.instances] & self._is_stated(batch)[ragged.owners(batch.offsets)]
+        return [np.float32(-_FAR) * passed_over[:, None]]
+
+    def _is_stated(self, batch: Batch) -> Array:
+        return ~np.logical_and.reduceat(self._states_nothing[batch.instances], batch.offsets[:-1])
 
     def shares(self, examples: Array, sentences: Array) -> Array:
         return self._weights[examples]

@@ -1,6 +1,7 @@
 """Optimisers that touch only the rows of a sparse table that have a gradient."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -11,6 +12,7 @@ from tailrex.kernels import adam
 from tailrex.kernels.gpu import uses_triton
 from tailrex.kernels.threads import share_threads
 from tailrex.nn.spans import Spans
+from tailrex.nn.tape import Gradient, SomeRows
 from tailrex.systems.settings import Preset
 
 WARM_UP = 0.05
@@ -38,7 +40,7 @@ def optimizer_for(module: nn.Module, preset: Preset) -> Optimizer:
     device = next(module.parameters()).device
     if preset.optimizer == "adamw" and uses_triton(device):
         return TritonAdam(module, preset)
-    if preset.optimizer == "adamw" and device.type == "cpu":
+    if preset.optimizer == "adamw" and all(map(KernelAdam.suits, module.parameters())):
         return KernelAdam(module, preset)
     return TorchOptimizer(module, preset)
 
@@ -51,38 +53,64 @@ def rate_at(progress: float, preset: Preset) -> float:
 
 
 class KernelAdam:
-    """AdamW on the CPU, lazy on sparse tables."""
+    """AdamW on the CPU, lazy where the gradient is sparse. A dense one counts as a single long row."""
 
     def __init__(self, module: nn.Module, preset: Preset) -> None:
         self._steps = 0
-        self._states = []
-        for group in _groups(module, preset):
-            for parameter in group.parameters:
-                table = parameter.detach().numpy().reshape(len(parameter) if parameter.dim() > 1 else 1, -1)
-                moments = np.zeros((len(table), 2, table.shape[1]), np.float32)
-                self._states.append((parameter, table, moments, np.arange(len(table)), group))
+        self._states = {
+            parameter: (torch.zeros(parameter.shape), torch.zeros(parameter.shape), group)
+            for group in _groups(module, preset)
+            for parameter in group.parameters
+        }
+
+    @staticmethod
+    def suits(parameter: Tensor) -> bool:
+        """The kernel takes bare addresses. A user's encoder may have parameters of any kind."""
+        return parameter.is_cpu and parameter.dtype == torch.float32 and parameter.is_contiguous()
 
     def step(self, rate: float) -> None:
-        share_threads()
+        self.apply({each: _on_host(each.grad) for each in self._states if each.grad is not None}, rate)
+        for parameter in self._states:
+            parameter.grad = None
+
+    def apply(self, gradients: Mapping[Tensor, Gradient | None], rate: float) -> None:
+        """Their arrays are contiguous."""
         self._steps += 1
-        for parameter, table, moments, rows, group in self._states:
-            gradient, parameter.grad = parameter.grad, None
-            if gradient is None:
+        jobs, rates, rows, end = [], [], [np.zeros(1, np.int64)], 1
+        for parameter, (means, squares, group) in self._states.items():
+            if (gradient := gradients.get(parameter)) is None:
                 continue
-            if gradient.is_sparse:
-                touched = gradient._indices()[0].numpy()
-                gradient = gradient if (touched[1:] > touched[:-1]).all() else gradient.coalesce()
-                rows, gradient = gradient._indices()[0].numpy(), gradient._values()
-            slopes = gradient.contiguous().numpy().reshape(len(rows), table.shape[1])
-            adam.step_rows(table, moments, rows, slopes, rate * group.rate, group.decay, self._steps)
+            if isinstance(gradient, SomeRows):
+                rows.append(gradient.rows)
+                values, extent = (
+                    gradient.values,
+                    (math.prod(gradient.values.shape[1:]), end, end := end + len(rows[-1])),
+                )
+            else:
+                values, extent = gradient, (gradient.size, 0, 1)
+            jobs.append((parameter.data_ptr(), means.data_ptr(), squares.data_ptr(), values.ctypes.data, *extent))
+            rates.append((rate * group.rate, group.decay))
+        if jobs:
+            adam.step(np.array(jobs), np.concatenate(rows), np.array(rates), self._steps, share_threads())
 
     def state(self) -> Any:
-        return self._steps, [moments for _, _, moments, _, _ in self._states]
+        return self._steps, [
+            moment.numpy() for means, squares, _ in self._states.values() for moment in (means, squares)
+        ]
 
     def restore(self, state: Any) -> None:
         self._steps = state[0]
         for moments, saved in zip(self.state()[1], state[1], strict=True):
-            moments[:] = saved
+            moments[...] = saved
+
+
+def _on_host(gradient: Tensor) -> Gradient:
+    if not gradient.is_sparse:
+        return gradient.contiguous().numpy()
+    (rows,) = gradient._indices().numpy()
+    if (rows[1:] > rows[:-1]).all():  # as our own gradients are, though autograd forgets it
+        return SomeRows(rows, gradient._values().contiguous().numpy())
+    return _on_host(gradient.coalesce())
 
 
 class TritonAdam:

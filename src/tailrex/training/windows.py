@@ -81,6 +81,7 @@ def staged(array: Array, device: torch.device) -> Tensor:
 class WindowBatch(Batch):
     """It has nothing on the host, so whatever does not come through a feed fails."""
 
+    on_host = is_lone_sentences = False
     _stretch: Stretch
     _bags: Tensor
     _sentences: Tensor
@@ -88,9 +89,6 @@ class WindowBatch(Batch):
     def __init__(self, stretch: Stretch, bags: Tensor, sentences: Tensor, bag: Tensor) -> None:
         """`bags` and `sentences` are rows of the stretch."""
         vars(self).update(device=bag.device, bag=bag, _stretch=stretch, _bags=bags, _sentences=sentences)
-
-    def max(self, values: Tensor) -> Tensor:
-        return self.plain_max(values)
 
     def __len__(self) -> int:
         return len(self._bags)

@@ -1,0 +1,131 @@
+"""`Operations` with the CPU's kernels, on a `Tape`."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from torch import Tensor, nn
+
+from tailrex.data.ragged import Array
+from tailrex.kernels import bagwise, dense, elementwise
+from tailrex.kernels import channels as shared
+from tailrex.kernels.transpose import transposed
+from tailrex.nn.batch import Batch, Feed
+from tailrex.nn.dropout import dropped
+from tailrex.nn.lists import Lists
+from tailrex.nn.maxima import maxima
+from tailrex.nn.operations import Layer, Operations, SharedNetwork
+from tailrex.nn.tape import Node, Tape
+
+Frozen = dict[Tensor, tuple[Node, Node, Array]]
+"""By a layer's weight: its matrix, its bias, and the matrix's transpose."""
+
+
+class OnHost(Operations[Node]):
+    def __init__(self, batch: Batch, tape: Tape | None = None, frozen: Frozen | None = None) -> None:
+        """Without gradients, `frozen` is kept from batch to batch."""
+        super().__init__(batch)
+        self.tape = tape or Tape()
+        self._frozen = {} if frozen is None or self.tape.recording else frozen
+
+    def by_bag(self, feed: Feed) -> Sequence[Any]:
+        return self.batch.computed(feed)
+
+    by_sentence = by_bag
+
+    def by_example(self, step: Any, feed: Callable[[Any], Sequence[Array]]) -> Sequence[Array]:
+        return feed(step)
+
+    def fixed(self, values: Array) -> Node:
+        return Node(np.ascontiguousarray(values, np.float32))
+
+    def given(self, tensor: Tensor) -> Node:
+        return self.tape.given(tensor)
+
+    def tensors(self, *matrices: Node) -> Sequence[Tensor]:
+        return self.tape.tensors(*matrices)
+
+    def embedded(self, lists: Lists, table: nn.Embedding) -> Node:
+        return lists.recorded(self.tape, table.weight, table.sparse)
+
+    def dropped(self, values: Node, dropout: nn.Dropout) -> Node:
+        return dropped(self.tape, values, dropout.p) if dropout.training and dropout.p else values
+
+    def joined(self, parts: Sequence[Node]) -> Node:
+        def backward(gradient: Array) -> list[Array | None]:
+            return [gradient[:, start:end].copy() if part.learned else None for part, start, end in _columns(parts)]
+
+        return self.tape.step(_side_by_side(parts), parts, backward)
+
+    def linear(self, parts: Sequence[Node], layer: Layer, relu: bool = False) -> Node:
+        if (weights := self._frozen.get(layer.weight)) is None:
+            weights = self._frozen[layer.weight] = self._weights(layer)
+        (matrix, bias, by_input), inputs = weights, _side_by_side(parts)
+        outputs = dense.affine(inputs, by_input, 0, bias.values, 0.0 if relu else -np.inf)
+
+        def backward(gradient: Array) -> list[Array | None]:
+            gradient = elementwise.where_positive(outputs, gradient) if relu else gradient
+            wanted = np.array([extent for part, *extent in _columns(parts) if part.learned], np.int64).reshape(-1, 2)
+            d_weight, d_bias, *d_parts = dense.layer_gradients(gradient, inputs, matrix.values, wanted)
+            return [d_weight, d_bias[0], *(d_parts.pop(0) if part.learned else None for part in parts)]
+
+        return self.tape.step(outputs, [matrix, bias, *parts], backward)
+
+    def _weights(self, layer: Layer) -> tuple[Node, Node, Array]:
+        if layer.rows is None:
+            matrix = self.given(layer.weight)
+        else:
+            matrix = Lists._make(map(self.tape.array, layer.rows)).recorded(self.tape, layer.weight)
+        bias = Node(np.zeros(len(matrix.values), np.float32)) if layer.bias is None else self.given(layer.bias)
+        return matrix, bias, transposed(matrix.values)
+
+    def add(self, first: Node, second: Node, times: float = 1, relu: bool = False) -> Node:
+        total = elementwise.add(first.values, second.values, float(times), 0.0 if relu else -np.inf)
+
+        def backward(gradient: Array) -> list[Array | None]:
+            gradient = elementwise.where_positive(total, gradient) if relu else gradient
+            return [gradient, gradient if times == 1 else gradient * np.float32(times)]
+
+        return self.tape.step(total, [first, second], backward)
+
+    def mean(self, values: Node) -> Node:
+        if self.batch.is_lone_sentences:
+            return values
+        offsets = self.batch.offsets
+        means = bagwise.means(values.values, offsets)
+        return self.tape.step(means, [values], lambda gradient: [bagwise.share_evenly(gradient, offsets)])
+
+    def max(self, values: Node) -> Node:
+        return values if self.batch.is_lone_sentences else maxima(self.tape, values, self.batch.offsets)
+
+    def refined(self, own: Node, text: Node, channels: Sequence[Array], network: SharedNetwork) -> Node:
+        inputs, parameters = [own.values, text.values, *channels], [self.given(part) for part in network]
+        where = np.array([_whereabouts(channel, *own.values.shape) for channel in inputs])
+        layers: Any = tuple(part.values for part in parameters)
+
+        def backward(gradient: Array, _alive: list[Array] = inputs) -> Sequence[Array]:
+            return shared.backward(where, layers, gradient)
+
+        return self.tape.step(shared.forward(where, layers, own.values), [own, *parameters], backward)
+
+    def binary_loss(self, logits: Node, targets: Array, weights: Array, doubt: Array | None = None) -> Node:
+        doubts = np.zeros((len(targets), 1), np.float32) if doubt is None else doubt
+        total, slopes = elementwise.binary_loss(logits.values, self.fixed(targets).values, weights, doubts)
+        return self.tape.step(total, [logits], lambda gradient: [slopes if gradient.item() == 1 else slopes * gradient])
+
+
+def _whereabouts(channel: Array, rows: int, columns: int) -> tuple[int, int, int]:
+    """Its address and strides. The kernel checks nothing."""
+    down, across = channel.strides[0] // 4, channel.strides[1] // 4 if channel.shape[1] > 1 else 0
+    if channel.dtype != np.float32 or channel.shape not in ((rows, columns), (rows, 1)) or not 0 <= across <= 2:
+        raise ValueError(f"the kernel cannot read a channel of {channel.dtype}, {channel.shape} and {channel.strides}")
+    return channel.ctypes.data, down, across
+
+
+def _side_by_side(parts: Sequence[Node]) -> Array:
+    return parts[0].values if len(parts) == 1 else np.concatenate([part.values for part in parts], axis=1)
+
+
+def _columns(parts: Sequence[Node]) -> list[tuple[Node, int, int]]:
+    end = 0
+    return [(part, end, end := end + part.values.shape[1]) for part in parts]
