@@ -9,6 +9,7 @@ from torch import Tensor
 
 from tailrex.data.ragged import Array
 from tailrex.nn.batch import Batch, Scores
+from tailrex.nn.joint import FEW_FACTS
 from tailrex.training.dataset import Dataset
 
 SUPPORTED = 0.5
@@ -17,7 +18,7 @@ _UNSTATED = 0.49
 """Scales the score of a list or a denial, which keeps it below that."""
 _NEAR, _NEUTRAL = 3, 5.5
 """Tokens between the mentions. Beyond the first, the odds fall with their square; at the second, they are unchanged."""
-_FEW_FACTS, _USUALLY_STATED = 5, 0.8
+_USUALLY_STATED = 0.8
 _HELPED_FACTS = 60
 """A relation with more has enough to learn from, and is raised less."""
 _LOWERING_FADES, _RAISING_FADES = (0.1, 0.7), (0.1, 0.35)
@@ -35,7 +36,7 @@ def evidence_priors(train: Dataset, unaided: float) -> Array:
     stating = train.stating_shares()[pairs]
     facts = np.bincount(relations, minlength=len(train.relations) - 1)
     stated = (np.bincount(relations, stating, len(facts)) + 2 * stating.mean()) / (facts + 2)
-    facts = facts.clip(min=_FEW_FACTS)
+    facts = facts.clip(min=FEW_FACTS)
     shifts = np.log(facts.max() / facts) / 4 + 4 * np.log(np.clip(stated / _USUALLY_STATED, 1e-3, 1))
     lowering, raising = (
         np.full(len(facts), np.interp(unaided, fade, (1, 0))) for fade in (_LOWERING_FADES, _RAISING_FADES)

@@ -14,7 +14,7 @@ from tailrex.kernels.threads import share_threads
 from tailrex.nn.aggregators import Aggregator, Fuse, level_mean
 from tailrex.nn.batch import Batch
 from tailrex.nn.dropout import Dropout
-from tailrex.nn.linear import linear
+from tailrex.nn.linear import Linear, linear
 
 _MIXED_ON_CPU, _MIXED_ELSEWHERE = 2**20, 2**26
 
@@ -33,7 +33,7 @@ class Attention(Aggregator):
         super().__init__()
         self.levels = levels
         self.dropout = Dropout(dropout)
-        self.classifier = nn.Linear(levels * size, relations)
+        self.classifier = Linear(levels * size, relations)
 
     @abstractmethod
     def weights(self, vectors: Tensor, batch: Batch, gold: Tensor | None) -> Tensor:

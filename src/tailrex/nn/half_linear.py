@@ -10,30 +10,24 @@ ROWS = 32
 
 
 class HalfLinear(torch.autograd.Function):
-    """Of the matrices `parts` side by side. Only those that need a gradient cost one."""
-
     @staticmethod
-    def forward(context: Any, weight: Tensor, bias: Tensor | None, *parts: Tensor) -> Tensor:
-        context.widths = [part.shape[1] for part in parts]
-        context.save_for_backward(inputs := _padded_half(parts), weight := weight.bfloat16())
-        product = (inputs @ weight.T)[: len(parts[0])].float()
+    def forward(context: Any, rows: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        context.save_for_backward(inputs := _padded_half(rows), weight := weight.bfloat16())
+        product = (inputs @ weight.T)[: len(rows)].float()
         return product if bias is None else product.add_(bias)
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        (inputs, weight), slopes = context.saved_tensors, _padded_half((gradient,))
-        for_weight, for_bias, *for_parts = context.needs_input_grad
-        d_parts = (
-            (slopes @ columns)[: len(gradient)].float() if needed else None
-            for columns, needed in zip(weight.split(context.widths, dim=1), for_parts, strict=True)
+        (inputs, weight), slopes = context.saved_tensors, _padded_half(gradient)
+        for_rows, for_weight, for_bias = context.needs_input_grad
+        return (
+            (slopes @ weight)[: len(gradient)].float() if for_rows else None,
+            (slopes.T @ inputs).float() if for_weight else None,
+            gradient.sum(0) if for_bias else None,
         )
-        return (slopes.T @ inputs).float() if for_weight else None, gradient.sum(0) if for_bias else None, *d_parts
 
 
-def _padded_half(parts: tuple[Tensor, ...]) -> Tensor:
-    rows, widths = len(parts[0]), [part.shape[1] for part in parts]
-    joined = torch.empty(rows + -rows % ROWS, sum(widths), dtype=torch.bfloat16)
-    joined[rows:] = 0
-    for columns, part in zip(joined[:rows].split(widths, dim=1), parts, strict=True):
-        columns.copy_(part)
-    return joined
+def _padded_half(rows: Tensor) -> Tensor:
+    padded = torch.empty(len(rows) + -len(rows) % ROWS, rows.shape[1], dtype=torch.bfloat16)
+    padded[: len(rows)], padded[len(rows) :] = rows, 0
+    return padded

@@ -16,7 +16,8 @@ from tailrex.nn.operations import Layer, Matrix, Operations, Plain, SharedNetwor
 from tailrex.nn.relations import RelationLayer, facts_per_relation
 
 _SHARED_UNITS = 16
-_FEW_FACTS = 5
+FEW_FACTS = 5
+"""A relation with fewer counts as no rarer."""
 _SHORTCUT = 0.3
 """Its many inputs would otherwise learn faster than the layers beside it."""
 
@@ -65,7 +66,7 @@ class JointReadout(nn.Module):
         self.pooled_relations = RelationLayer(knowledge, hidden + 2, share) if pooled_text else None
         # With the names masked, no sentence is sure of a rare relation. So evidence is judged under a flatter prior, in
         # which a relation's frequency counts by its square root.
-        facts = facts_per_relation(knowledge).clamp(min=_FEW_FACTS)
+        facts = facts_per_relation(knowledge).clamp(min=FEW_FACTS)
         self.register_buffer("rarity", (facts.max() / facts).log() / 2, persistent=False)
         self.register_buffer("shifts", torch.zeros_like(facts))
         written = hidden + sum(cast(int, part.size) for part in mentions.values())

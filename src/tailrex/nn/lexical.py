@@ -1,12 +1,12 @@
 """The linear sentence model of Mintz, MultiR and MIML-RE."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from tailrex.kernels.lexical import features
-from tailrex.kernels.windows import renumber
 from tailrex.nn.batch import Sentences
+from tailrex.nn.lists import Lists
 
 
 class LexicalFeatures(nn.Module):
@@ -20,5 +20,5 @@ class LexicalFeatures(nn.Module):
     def forward(self, sentences: Sentences) -> Tensor:
         rows, device = self.weights.num_embeddings, self.weights.weight.device
         ids, starts = features(sentences.words, sentences.offsets, sentences.anchors, sentences.context, rows)
-        distinct, index, offsets = (torch.from_numpy(part).to(device) for part in (*renumber(ids, rows), starts[:-1]))
-        return functional.embedding_bag(index.long(), self.weights(distinct), offsets, mode="sum")
+        lists = Lists.of(ids, starts, np.ones(len(ids), np.float32))
+        return Lists._make(torch.from_numpy(part).to(device) for part in lists).embedded(self.weights)

@@ -20,16 +20,11 @@ def linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
             return functional.linear(rows, weight, bias)
         # Still float32, but on AMD's CPUs oneDNN is twice as quick as the default, MKL.
         return functional.linear(rows.to_mkldnn(), weight.contiguous(), bias).to_dense()
-    if rows.dim() == 2 and _suits_half(rows, weight):
-        return HalfLinear.apply(weight, bias, rows)
+    if rows.dim() == 2 and work >= _LARGE_IN_TRAINING and in_quick_products():
+        return HalfLinear.apply(rows, weight, bias)
     if rows.dim() != 2 or not (missing := -len(rows) % ROWS):
         return functional.linear(rows, weight, bias)
     return functional.linear(functional.pad(rows, (0, 0, 0, missing)), weight, bias)[: len(rows)]
-
-
-def _suits_half(rows: Tensor, weight: Tensor) -> bool:
-    large = len(rows) * weight.numel() >= _LARGE_IN_TRAINING
-    return large and rows.is_cpu and torch.is_grad_enabled() and in_quick_products()
 
 
 class Linear(nn.Linear):

@@ -4,7 +4,6 @@ import base64
 import hashlib
 import json
 import math
-import re
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,7 +12,7 @@ from typing import Any
 import jinja2
 import pyarrow as pa
 
-from tailrex.corpus.summary import describe
+from tailrex.corpus.summary import digest
 from tailrex.data.tables import ENTITIES, TRIPLES, PathArg
 from tailrex.data.tree import RelationTree, name_parts
 from tailrex.evaluation.results import TAIL_ROWS, Evaluation
@@ -93,7 +92,8 @@ def write_page(
         tested=tested,
         root=outline(tree.paths[1:] if tree else zip({*support, *counts}), support, counts),
         evaluation=evaluation,
-        alignment=alignment and _alignment(alignment),
+        alignment=alignment,
+        digest=alignment and digest(alignment),
         note=note,
         # Within a script element, only "<" can end the text.
         data=json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c"),
@@ -102,15 +102,3 @@ def write_page(
     )
     with new_stream(path) as stream:
         stream.writelines(pieces)
-
-
-def _alignment(summary: dict[str, Any]) -> dict[str, Any]:
-    """The summary with what the align command prints: totals, a block of counts for each list, and the splits."""
-    totals, *blocks, splits = describe(summary).split("\n\n")
-    lists = {
-        block.partition("\n")[0]: [
-            (name, int(count.replace(",", ""))) for count, name in re.findall(r"\n *([\d,]+)  (.*)", block)
-        ]
-        for block in blocks
-    }
-    return summary | {"totals": totals.splitlines(), "lists": lists, "split_lines": splits.splitlines()}

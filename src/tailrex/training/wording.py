@@ -69,8 +69,7 @@ _PATTERNS = (
     rf"{_NOT}{_SAME_CLAUSE}M[^cb]*M",  # it is not true that M was born in M
     r"\?\|",  # Was M born in M?
 )
-_SPELLING = np.arange(128, dtype=np.uint8)
-_SPELLING[[EDGE, HEAD_MASK, TAIL_MASK]] = list(b"|MM")
+_SPELLING = bytes.maketrans(bytes([EDGE, HEAD_MASK, TAIL_MASK]), b"|MM")
 
 
 def states_nothing(roles: Array, starts: Array, sentence: Array, marks: Array) -> Array:
@@ -79,10 +78,10 @@ def states_nothing(roles: Array, starts: Array, sentence: Array, marks: Array) -
         parts = np.array_split(np.arange(len(marks)), len(marks) // _WORDED_AT_ONCE + 1)
         return np.concatenate([states_nothing(roles, starts, sentence[part], marks[part]) for part in parts])
     packed, offsets, _ = pack(roles, starts, sentence, marks, _MAX_LENGTH, True)
-    letters = _SPELLING.take(packed)
+    letters = packed.astype(np.uint8).tobytes().translate(_SPELLING)
     if len(letters) <= _FEW_LETTERS:
-        search, text = _joined().search, letters.tobytes()
-        return np.array([search(text, *bounds) is not None for bounds in pairwise(offsets.tolist())], bool)
+        search = _joined().search
+        return np.array([search(letters, *bounds) is not None for bounds in pairwise(offsets.tolist())], bool)
     spelled = pa.LargeStringArray.from_buffers(len(sentence), pa.py_buffer(offsets), pa.py_buffer(letters))
     # One by one, each pattern fits a small automaton. Joined, they take ten times as long.
     found = in_parallel(partial(pc.match_substring_regex, spelled), _PATTERNS)
