@@ -14,7 +14,18 @@ from peers.measure import timed
 import tailrex
 from speed_rows.bench import CORES, Bench, figure, quickest, sample, table, times
 from tailrex.data.ragged import Array
-from tailrex.kernels import adam, lexical, mixing, negative_sampling, piecewise, tokens, transe, windows
+from tailrex.kernels import (
+    adam,
+    channels,
+    dense,
+    lexical,
+    mixing,
+    negative_sampling,
+    piecewise,
+    tokens,
+    transe,
+    windows,
+)
 from tailrex.kernels.simd import LANES, aligned, load, splat, total
 from tailrex.systems.settings import Preset
 
@@ -23,21 +34,41 @@ _WINDOW = piecewise.WINDOW
 _STEPS = 2**22
 
 Work = tuple[float, float]
-"""Floating-point operations, without those on padding, and bytes that must be read or written at least once."""
+"""Floating-point operations, without those on padding or zeros, and bytes that must be read or written."""
 
 
 def _bytes(*values: Any) -> int:
     return sum(value.nbytes for value in values if isinstance(value, np.ndarray))
 
 
-def _forward(_: None, vectors: Array, weight: Array, places: Array, words: Array, *rest: Array) -> Work:
-    per_filter = 2 * _WINDOW * vectors.size + (_WINDOW + 3) * len(words)  # projection; sum, comparison and choice
-    return PRESET.units * per_filter, _bytes(vectors, weight, places, words, *rest)
+def _forward(found: tuple[Array, Array], _: Array, distinct: Array, *rest: Any) -> Work:
+    # The projection of each distinct word; and for each token a sum, a comparison and a choice.
+    per_filter = 2 * _WINDOW * len(distinct) * PRESET.word_size + (_WINDOW + 3) * len(rest[2])
+    return found[0].shape[2] * per_filter, 4 * len(distinct) * PRESET.word_size + _bytes(*found, *rest)
 
 
 def _backward(_: None, gradient: Array, winners: Array, *rest: Array) -> Work:
-    live = np.count_nonzero((winners[..., : gradient.shape[2]] >= 0) & (gradient != 0))
+    live = np.count_nonzero((winners >= 0) & (gradient != 0))
     return 4 * live * _WINDOW * (PRESET.word_size + 2 * PRESET.place_size), _bytes(gradient, winners, *rest)
+
+
+def _adam(_: None, jobs: Array, *rest: Any) -> Work:
+    numbers = int(jobs[:, 4] @ (jobs[:, 6] - jobs[:, 5]))
+    return 13 * numbers, 7 * 4 * numbers
+
+
+def _layer(result: Array, left: Array, right: Array, *rest: Any) -> Work:
+    return 2 * np.count_nonzero(left) * result.shape[1], _bytes(result, left, right)
+
+
+def _layer_gradients(found: list[Array], gradient: Array, inputs: Array, weight: Array, wanted: Array) -> Work:
+    slopes = np.count_nonzero(gradient)
+    of_weight = min(slopes * inputs.shape[1], np.count_nonzero(inputs) * gradient.shape[1])
+    return 2 * (of_weight + slopes * np.diff(wanted).sum()), _bytes(*found, gradient, inputs, weight)
+
+
+def _shared_network(result: Array, where: Array, layers: tuple[Array, ...], _: Array) -> Work:
+    return 2 * layers[0].size * result.size, (len(where) + 1) * result.nbytes
 
 
 def _edges(_: None, vectors: Array, contexts: Array, edges: Array, *rest: Any) -> Work:
@@ -53,7 +84,10 @@ def _mixing(result: Array, weights: Array, logits: Array, _: Array) -> Work:
 KERNELS: dict[str, tuple[Any, Callable[..., Work]]] = {
     "Convolution and pooling": (piecewise.forward, _forward),
     "Its backward pass": (piecewise.backward, _backward),
-    "Adam": (adam.step_rows, lambda _, table, moments, rows, slopes, *rest: (13 * slopes.size, 7 * slopes.nbytes)),
+    "Layers of `fast`": (dense.affine, _layer),
+    "Their gradients": (dense.layer_gradients, _layer_gradients),
+    "The network that relations share": (channels.forward, _shared_network),
+    "Adam": (adam.step, _adam),
     "Attention at test time": (mixing.own_probabilities, _mixing),
     "Negative sampling": (negative_sampling.train_edges, _edges),
     "TransE": (transe.train_triples, lambda _, *given: (6 * PRESET.transe_size * len(given[2]), _bytes(*given))),
@@ -66,7 +100,7 @@ KERNELS: dict[str, tuple[Any, Callable[..., Work]]] = {
 def floors(bench: Bench) -> str:
     def work(pairs: int) -> None:
         train, settings = sample(bench, "train", pairs), {"word_budget": 200 * pairs, "pretrain_epochs": 0}
-        for preset in ("lekan", "mintz"):
+        for preset in ("lekan", "fast", "mintz"):
             given = {"kg": bench.wikifb / "kg.tsv.xz", "settings": settings, "epochs": 1, "device": "cpu"}
             tailrex.train(train, preset=preset, **given).predict(train)
 
