@@ -157,3 +157,9 @@ def test_scoring_sees_weights_that_training_changed(trained, materials):
     changed = replace(model, network=deepcopy(model.network.eval()))
     np.testing.assert_array_equal(model.scores(materials.valid), changed.scores(materials.valid))
     assert np.abs(model.scores(materials.valid) - before).max() > 1e-3
+
+
+def test_training_is_the_same_where_the_caller_turned_gradients_off(fit, trained):
+    with torch.no_grad():
+        model = fit("fast")
+    torch.testing.assert_close(model.network.state_dict(), trained("fast").network.state_dict())

@@ -9,6 +9,7 @@ from tailrex.data import ragged
 from tailrex.data.ragged import Array
 from tailrex.embeddings.prototypes import mutual_relations
 from tailrex.formats.facts import FACTS, SOURCES
+from tailrex.kernels.threads import own_turn
 from tailrex.training.dataset import Dataset
 
 _NEAREST = 3
@@ -22,7 +23,7 @@ def explanations(network: nn.Module, data: Dataset, pairs: Array, relations: Arr
     for batch in data.scoring_batches(np.unique(pairs[trained])) if data.preset.aggregator == "joint" else ():
         row[batch.pairs] = np.arange(len(batch))
         facts = trained[row[pairs[trained]] >= 0]
-        with torch.no_grad():
+        with torch.no_grad(), own_turn():
             for source, values in network.influences(batch).items():  # type: ignore[operator]
                 falls[source][facts] = values.cpu().numpy()[row[pairs[facts]], relations[facts]]
         row[batch.pairs] = -1

@@ -1,4 +1,7 @@
-"""Reductions of [S, n] within bags. Bag b owns the rows `offsets[b]` up to `offsets[b + 1]`, at least one."""
+"""Reductions of [S, n] within bags. Bag b owns the rows `offsets[b]` up to `offsets[b + 1]`.
+
+Only the maxima allow a bag without any.
+"""
 
 import numpy as np
 from numba import njit

@@ -50,28 +50,19 @@ def backward_tables(
     vectors: Array, distinct: Array, places: Array, weight: Array, shares: int
 ) -> tuple[tuple[Array, Array, Array], tuple[Array, Array, Array]]:
     """The `word_vectors`, `place_vectors` and `weight` of `piecewise.backward`, and zeros for their gradients."""
-    size, word_size, filters, (_, reach, place_size) = (
-        weight.shape[1] // WINDOW,
-        vectors.shape[1],
-        len(weight),
-        places.shape,
-    )
-    blocks = -(-size // LANES)
+    size, word_size, filters = weight.shape[1] // WINDOW, vectors.shape[1], len(weight)
+    (reach, place_size), blocks = places.shape[1:], -(-size // LANES)
     width = blocks * LANES
     words, by_place = aligned(len(distinct) * width), zeros(2 * reach * width).reshape(2, reach, width)
     by_filter = aligned(filters * WINDOW * width)
     for block in range(blocks):
         column = block * LANES
         for row in range(len(distinct)):
-            store(
-                words, row * width + column, load_first(vectors, distinct[row] * word_size + column, word_size - column)
-            )
+            values = load_first(vectors, distinct[row] * word_size + column, word_size - column)
+            store(words, row * width + column, values)
         for row in range(filters * WINDOW):
-            store(
-                by_filter,
-                (block * filters * WINDOW + row) * LANES,
-                load_first(weight, row * size + column, size - column),
-            )
+            values = load_first(weight, row * size + column, size - column)
+            store(by_filter, (block * filters * WINDOW + row) * LANES, values)
     for side in range(2):
         for place in range(reach):
             for column in range(place_size):
@@ -101,9 +92,8 @@ def gradients(
             _sum_shares(by_place, first + column, d_places, row * place_size + column, place_size - column)
     for row in range(filters * WINDOW):
         for column in range(0, size, LANES):
-            _sum_shares(
-                by_filter, column * filters * WINDOW + row * LANES, d_weight, row * size + column, size - column
-            )
+            at = column * filters * WINDOW + row * LANES
+            _sum_shares(by_filter, at, d_weight, row * size + column, size - column)
     for column in range(0, filters, LANES):
         summed, count = splat(0), filters - column
         for at in range(column, winners.size, filters):

@@ -80,6 +80,11 @@ def store(_: Any, array: Any, offset: Any, block: Any) -> Any:
     return (types.void(array, types.intp, _block), build) if _holds_floats(array) else None
 
 
+def _whole_or_partial(builder: Any, count: Any) -> Any:
+    """Without AVX-512, a masked load or store can be many times slower than a plain one."""
+    return builder.if_else(builder.icmp_signed(">=", count, count.type(LANES)))
+
+
 def _first_lanes(builder: Any, count: Any) -> Any:
     integers = ir.VectorType(ir.IntType(32), LANES)
     first = builder.insert_element(integers(ir.Undefined), count, ir.IntType(32)(0))
@@ -96,8 +101,17 @@ def load_first(_: Any, array: Any, offset: Any, count: Any) -> Any:
     """As `load`, but lanes from `count` on are 0, and their memory is not touched."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        source, lanes = _block_address(context, builder, array, *values[:2]), _first_lanes(builder, values[2])
-        return _call(builder, f"llvm.masked.load.v{LANES}f32.p0", _VECTOR, source, _ALIGN, lanes, _VECTOR(None))
+        source, found = _block_address(context, builder, array, *values[:2]), []
+        with _whole_or_partial(builder, values[2]) as (whole, partial):
+            with whole:
+                found.append((builder.load(source, align=4, typ=_VECTOR), builder.block))
+            with partial:
+                arguments = source, _ALIGN, _first_lanes(builder, values[2]), _VECTOR(None)
+                found.append((_call(builder, f"llvm.masked.load.v{LANES}f32.p0", _VECTOR, *arguments), builder.block))
+        result = builder.phi(_VECTOR)
+        for each in found:
+            result.add_incoming(*each)
+        return result
 
     return (_block(array, types.intp, types.int32), build) if _holds_floats(array) else None
 
@@ -106,8 +120,8 @@ def load_first(_: Any, array: Any, offset: Any, count: Any) -> Any:
 def store_first(_: Any, array: Any, offset: Any, count: Any, block: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         target, count = _block_address(context, builder, array, *values[:2]), values[2]
-        with builder.if_else(builder.icmp_signed(">=", count, count.type(LANES))) as (whole, partial):
-            with whole:  # without AVX-512, a masked store can be many times slower
+        with _whole_or_partial(builder, count) as (whole, partial):
+            with whole:
                 builder.store(values[3], target, align=4)
             with partial:
                 lanes = _first_lanes(builder, count)
@@ -171,9 +185,8 @@ def maximum(_: Any, left: Any, right: Any) -> Any:
 
 @intrinsic
 def square_root(_: Any, block: Any) -> Any:
-    return _block(_block), lambda context, builder, _, values: _call(
-        builder, f"llvm.sqrt.v{LANES}f32", _VECTOR, *values
-    )
+    name = f"llvm.sqrt.v{LANES}f32"
+    return _block(_block), lambda context, builder, _, values: _call(builder, name, _VECTOR, *values)
 
 
 @intrinsic
@@ -221,9 +234,8 @@ def sigmoid(block: Any) -> Any:
 @intrinsic
 def floats_at(_: Any, place: Any) -> Any:
     """The memory at an address, which the caller keeps alive. With it, a kernel can take any number of tensors."""
-    return _POINTER(types.int64), lambda context, builder, _, values: builder.inttoptr(
-        values[0], context.get_value_type(_POINTER)
-    )
+    kind = ir.FloatType().as_pointer()
+    return _POINTER(types.int64), lambda context, builder, _, values: builder.inttoptr(values[0], kind)
 
 
 @njit(cache=True)

@@ -11,8 +11,8 @@ from tailrex.embeddings.knowledge import Knowledge
 from tailrex.nn.batch import Batch, Scores
 from tailrex.nn.clues import Clue, Clues
 from tailrex.nn.dropout import Dropout
-from tailrex.nn.on_host import Frozen, OnHost
-from tailrex.nn.operations import Layer, Matrix, Operations, Plain, SharedNetwork
+from tailrex.nn.on_host import OnHost
+from tailrex.nn.operations import Frozen, Layer, Matrix, Operations, Plain, SharedNetwork
 from tailrex.nn.relations import RelationLayer, facts_per_relation
 
 _SHARED_UNITS = 16
@@ -78,7 +78,7 @@ class JointReadout(nn.Module):
         channels = 2 + sum(clue.channels for clue in clues.values())
         self.weigh = nn.Linear(channels, _SHARED_UNITS)
         self.by_unit, self.by_channel = nn.Parameter(torch.zeros(_SHARED_UNITS)), nn.Parameter(torch.zeros(channels))
-        self._frozen: Frozen = {}
+        self._frozen: dict[torch.device, Frozen] = {}
 
     def train(self, mode: bool = True) -> "JointReadout":
         self._frozen = {}
@@ -86,7 +86,8 @@ class JointReadout(nn.Module):
 
     def operations(self, batch: Batch) -> Operations[Any]:
         """In scoring, what they derive from the weights holds until the mode is next set."""
-        return OnHost(batch, frozen=None if self.training else self._frozen) if batch.on_host else Plain(batch)
+        frozen = None if self.training or torch.is_grad_enabled() else self._frozen.setdefault(batch.device, {})
+        return (OnHost if batch.on_host else Plain)(batch, frozen)
 
     def logits(self, on: Operations[Matrix], vectors: Matrix) -> tuple[Matrix, Reading[Matrix], list[Matrix]]:
         """Of the pair [B, R - 1], what its sentences say, and features, each [B, n], that the logits are linear in."""

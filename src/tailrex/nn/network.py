@@ -6,7 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from tailrex.nn.batch import Batch, Scores
+from tailrex.errors import InputError
+from tailrex.nn.batch import Batch, Scores, Sentences
 
 _TOKENS_AT_ONCE, _TOKENS_OFF_CPU = 2**17, 2**19
 
@@ -27,10 +28,18 @@ class Network(nn.Module):
         sentences, on_cpu = batch.sentences, getattr(self.encoder, "tokens_at_once", _TOKENS_AT_ONCE)
         most = on_cpu if batch.device.type == "cpu" else _TOKENS_OFF_CPU
         if len(sentences.words) <= most:
-            return self.encoder(sentences)
+            return self._encoded(sentences)
         starts = np.unique(sentences.offsets[:-1] // most, return_index=True)[1]
         ends = [*starts[1:], len(sentences)]
-        return torch.cat([self.encoder(sentences.part(start, end)) for start, end in zip(starts, ends, strict=True)])
+        return torch.cat([self._encoded(sentences.part(start, end)) for start, end in zip(starts, ends, strict=True)])
+
+    def _encoded(self, sentences: Sentences) -> Tensor:
+        """The encoder may be a user's, and the kernels that read its result check no bounds."""
+        vectors = self.encoder(sentences)
+        if vectors.shape != (expected := (len(sentences), self.size)):
+            cause = f"the encoder gave a result of shape {tuple(vectors.shape)}, not {expected}"
+            raise InputError(cause, "Return a row for each sentence, as wide as the encoder's size.")
+        return vectors
 
     def forward(self, batch: Batch, evidence: bool = False) -> Scores:
         return self.readout(self.encode(batch), batch, evidence)

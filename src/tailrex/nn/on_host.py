@@ -14,19 +14,14 @@ from tailrex.nn.batch import Batch, Feed
 from tailrex.nn.dropout import dropped
 from tailrex.nn.lists import Lists
 from tailrex.nn.maxima import maxima
-from tailrex.nn.operations import Layer, Operations, SharedNetwork
+from tailrex.nn.operations import Frozen, Layer, Operations, SharedNetwork
 from tailrex.nn.tape import Node, Tape
-
-Frozen = dict[Tensor, tuple[Node, Node, Array]]
-"""By a layer's weight: its matrix, its bias, and the matrix's transpose."""
 
 
 class OnHost(Operations[Node]):
-    def __init__(self, batch: Batch, tape: Tape | None = None, frozen: Frozen | None = None) -> None:
-        """Without gradients, `frozen` is kept from batch to batch."""
-        super().__init__(batch)
+    def __init__(self, batch: Batch, frozen: Frozen | None = None, tape: Tape | None = None) -> None:
+        super().__init__(batch, frozen)
         self.tape = tape or Tape()
-        self._frozen = {} if frozen is None or self.tape.recording else frozen
 
     def by_bag(self, feed: Feed) -> Sequence[Any]:
         return self.batch.computed(feed)
@@ -72,6 +67,7 @@ class OnHost(Operations[Node]):
         return self.tape.step(outputs, [matrix, bias, *parts], backward)
 
     def _weights(self, layer: Layer) -> tuple[Node, Node, Array]:
+        """The matrix, the bias, and the matrix's transpose."""
         if layer.rows is None:
             matrix = self.given(layer.weight)
         else:

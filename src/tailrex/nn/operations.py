@@ -15,6 +15,8 @@ from tailrex.nn.batch import Batch, Feed
 from tailrex.nn.lists import Lists
 
 Matrix = TypeVar("Matrix")
+Frozen = dict[Tensor, Any]
+"""By a layer's weight, what was derived from it. It may be kept from batch to batch while the weights hold."""
 Fed = Any
 """What a feed gave: a tensor, or on the host an array. Slices and arithmetic work on both."""
 
@@ -42,8 +44,8 @@ class SharedNetwork(NamedTuple):
 class Operations(ABC, Generic[Matrix]):
     """On one batch. A matrix has a row for each of its bags or sentences."""
 
-    def __init__(self, batch: Batch) -> None:
-        self.batch = batch
+    def __init__(self, batch: Batch, frozen: Frozen | None = None) -> None:
+        self.batch, self._frozen = batch, {} if frozen is None else frozen
 
     def beside(self, batch: Batch) -> Self:
         """For the same rows of another batch. Its matrices mix with ours."""
@@ -143,7 +145,8 @@ class Plain(Operations[Tensor]):
         return parts[0] if len(parts) == 1 else torch.cat(list(parts), dim=1)
 
     def linear(self, parts: Sequence[Tensor], layer: Layer, relu: bool = False) -> Tensor:
-        weight = layer.weight if layer.rows is None else layer.rows.sums(layer.weight)
+        if (weight := self._frozen.get(layer.weight)) is None:
+            weight = self._frozen[layer.weight] = layer.weight if layer.rows is None else layer.rows.sums(layer.weight)
         result = functional.linear(self.joined(parts), weight, layer.bias)
         return result.relu_() if relu else result
 

@@ -5,6 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from tailrex.data.ragged import Array
+from tailrex.errors import InputError
 from tailrex.nn.batch import Sentences
 from tailrex.nn.maxima import maxima
 from tailrex.nn.tape import Tape
@@ -36,7 +37,10 @@ def segment_max(values: Tensor, sentences: Sentences, segments: int) -> Tensor:
 
     Three segments follow the order of the text: up to the first mention, up to the second, and the rest.
     """
-    if not values.is_cpu:
+    if len(values) != len(sentences.words):
+        cause = f"segment_max was given {len(values):,} rows for {len(sentences.words):,} tokens"
+        raise InputError(cause, "Give it one for each token, the EDGEs included; pad a convolution.")
+    if not values.is_cpu or values.dtype != torch.float32 or values.dim() != 2 or segments not in (1, 3):
         return plain_segment_max(values, sentences, segments)
     starts, ends = sentences.offsets[:-1, None], sentences.offsets[1:, None]
     cuts = starts + 2 + np.sort(sentences.anchors)[:, : segments - 1]
@@ -47,7 +51,7 @@ def segment_max(values: Tensor, sentences: Sentences, segments: int) -> Tensor:
 
 
 def plain_segment_max(values: Tensor, sentences: Sentences, segments: int) -> Tensor:
-    """The path of every device but the CPU."""
+    """The path of other types than float32, and of every device but the CPU."""
     device = values.device
     offsets = torch.from_numpy(sentences.offsets).to(device)
     row = torch.repeat_interleave(offsets.diff(), output_size=len(values)) * segments

@@ -67,6 +67,7 @@ class Course:
         done = len(self.state.history)
         return done >= self._planned or (done >= self._fewest and self.state.epochs_since_best >= self._preset.patience)
 
+    @torch.enable_grad()  # the caller may have turned them off, which a tape would not notice
     def train(self, draw: curves.Draw, watched: bool, stop: Event) -> tuple[float, int]:
         """One epoch: its mean loss and its number of sentences."""
         stepper, state, losses, seen = self._stepper, self.state, [], 0

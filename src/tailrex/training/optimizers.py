@@ -81,11 +81,9 @@ class KernelAdam:
             if (gradient := gradients.get(parameter)) is None:
                 continue
             if isinstance(gradient, SomeRows):
+                values, first, end = gradient.values, end, end + len(gradient.rows)
+                extent = math.prod(values.shape[1:]), first, end
                 rows.append(gradient.rows)
-                values, extent = (
-                    gradient.values,
-                    (math.prod(gradient.values.shape[1:]), end, end := end + len(rows[-1])),
-                )
             else:
                 values, extent = gradient, (gradient.size, 0, 1)
             jobs.append((parameter.data_ptr(), means.data_ptr(), squares.data_ptr(), values.ctypes.data, *extent))
@@ -94,9 +92,7 @@ class KernelAdam:
             adam.step(np.array(jobs), np.concatenate(rows), np.array(rates), self._steps, share_threads())
 
     def state(self) -> Any:
-        return self._steps, [
-            moment.numpy() for means, squares, _ in self._states.values() for moment in (means, squares)
-        ]
+        return self._steps, [each.numpy() for state in self._states.values() for each in state[:2]]
 
     def restore(self, state: Any) -> None:
         self._steps = state[0]

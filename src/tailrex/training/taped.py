@@ -20,9 +20,8 @@ from tailrex.training.steps import Plan, Stepper
 
 def can_tape(network: Network, objective: Objective, data: Dataset) -> bool:
     """Any other part leaves its gradient to autograd."""
-    own_parts = (
-        type(network.encoder) is Convolution and isinstance(objective, MultiLabel) and not data.preset.transformer
-    )
+    is_joint = isinstance(objective, MultiLabel) and not data.preset.transformer
+    own_parts = is_joint and type(network.encoder) is Convolution
     return own_parts and data.device.type == "cpu" and not uses_triton(data.device) and data.preset.optimizer == "adamw"
 
 
@@ -36,6 +35,6 @@ class TapedStepper(Stepper):
         for part, progress, rate in plan.steps:
             step, tape = self._step(plan, part, progress), Tape(views)
             vectors = encoder.recorded(tape, step.batch.sentences)
-            loss = self.objective.total(OnHost(step.batch, tape), self.network, vectors, step)
+            loss = self.objective.total(OnHost(step.batch, tape=tape), self.network, vectors, step)
             self.optimizer.apply(tape.gradients([loss], [one]), rate)
             yield torch.from_numpy(loss.values.reshape(()))
