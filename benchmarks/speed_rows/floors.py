@@ -100,6 +100,7 @@ KERNELS: dict[str, tuple[Any, Callable[..., Work]]] = {
 def floors(bench: Bench) -> str:
     def work(pairs: int) -> None:
         train, settings = sample(bench, "train", pairs), {"word_budget": 200 * pairs, "pretrain_epochs": 0}
+        settings |= {"members": 1}  # side by side, a kernel would have only its share of the cores
         for preset in ("lekan", "fast", "mintz"):
             given = {"kg": bench.wikifb / "kg.tsv.xz", "settings": settings, "epochs": 1, "device": "cpu"}
             tailrex.train(train, preset=preset, **given).predict(train)

@@ -32,8 +32,10 @@ def forward(
     filters: int,
 ) -> tuple[Array, Array]:
     """Each [S, G, F], F not padded: the maxima, and their tokens, or -1 where ReLU gives 0."""
-    table, best = aligned(len(distinct) * _ROW), np.empty((len(anchors), segments, filters), np.float32)
-    winners, vectors = np.empty_like(best), np.empty((len(distinct), all_vectors.shape[1]), np.float32)
+    # One block for both. glibc keeps twice its largest block mapped, and would else hand these back after each batch.
+    both = np.empty((2, len(anchors), segments, filters), np.float32)
+    best, winners = both[0], both[1]
+    table, vectors = aligned(len(distinct) * _ROW), np.empty((len(distinct), all_vectors.shape[1]), np.float32)
     for word in prange(len(distinct)):  # alone, these reads from memory overlap
         for column in range(vectors.shape[1]):
             vectors[word, column] = all_vectors[distinct[word], column]
