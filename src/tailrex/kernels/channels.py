@@ -19,6 +19,7 @@ from tailrex.kernels.simd import (
     inlined,
     load,
     load_first,
+    maximum,
     splat,
     store,
     store_first,
@@ -58,7 +59,7 @@ def _forward(channels: Array, layers: Layers, own: Array, first: int, result: Ar
             output = output + splat(by_channel[channel]) * load(tile, channel * _STRIDE + at)
         for unit in range(len(weight)):
             value = _sum(tile, at, weight, bias, unit)
-            output = output + splat(UNIT_GAIN * by_unit[unit]) * where_greater(splat(0), value, splat(0), value)
+            output = output + splat(UNIT_GAIN * by_unit[unit]) * maximum(value, splat(0))
         store_first(result, first + at, size - at, output)
 
 

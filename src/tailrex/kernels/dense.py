@@ -11,6 +11,7 @@ import numpy as np
 from numba import njit, prange
 
 from tailrex.data.ragged import Array
+from tailrex.kernels.octets import ONE
 from tailrex.kernels.simd import (
     LANES,
     aligned,
@@ -18,18 +19,17 @@ from tailrex.kernels.simd import (
     load,
     load_first,
     lowest_bit,
+    maximum,
     nonzero,
     splat,
     store,
     store_first,
-    where_greater,
     zeros,
 )
 from tailrex.kernels.transpose import transposed
 
 _WIDE = 2 * LANES
 _ROWS = 256
-_ONE = np.uint64(1)
 _SAMPLED_ROWS = 8
 
 
@@ -67,7 +67,7 @@ def _multiply(
             masks[row] = nonzero(load_first(left, (top + row) * depth + start, depth - start))
             used |= masks[row]
         while used:
-            index, used = lowest_bit(used), used & (used - _ONE)
+            index, used = lowest_bit(used), used & (used - ONE)
             at = (start + index) * right.shape[1] + first + column
             store(panel, index * _WIDE, load_first(right, at, near))
             store(panel, index * _WIDE + LANES, load_first(right, at + LANES, far))
@@ -81,12 +81,12 @@ def _multiply(
             else:
                 low, high = load_first(bias, column, near), load_first(bias, column + LANES, far)
             while live:
-                index, live = lowest_bit(live), live & (live - _ONE)
+                index, live = lowest_bit(live), live & (live - ONE)
                 value = splat(left[np.uint64(top + row), np.uint64(start + index)])
                 low = low + value * load(panel, index * _WIDE)
                 high = high + value * load(panel, index * _WIDE + LANES)
-            store_first(result, at, near, where_greater(least, low, least, low))
-            store_first(result, at + LANES, far, where_greater(least, high, least, high))
+            store_first(result, at, near, maximum(low, least))
+            store_first(result, at + LANES, far, maximum(high, least))
 
 
 @njit(cache=True, nogil=True)

@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit, prange
 
 from tailrex.data.ragged import Array
-from tailrex.kernels.simd import LANES, exp, load_first, splat, store_first, total, where_greater
+from tailrex.kernels.simd import LANES, exp, load_first, maximum, splat, store_first, total, where_greater
 
 
 @njit(cache=True, parallel=True, nogil=True)
@@ -28,7 +28,7 @@ def add(first: Array, second: Array, times: float, floor: float) -> Array:
             at, count = row * width + column, width - column
             other = load_first(second, at, count) if second.shape[1] == width else splat(second[row, 0])
             value = load_first(first, at, count) + splat(times) * other
-            store_first(result, at, count, where_greater(splat(floor), value, splat(floor), value))
+            store_first(result, at, count, maximum(value, splat(floor)))
     return result
 
 
@@ -53,7 +53,7 @@ def binary_loss(logits: Array, targets: Array, weights: Array, doubts: Array) ->
         for column in range(0, width, LANES):
             at, count = row * width + column, width - column
             logit, target = load_first(logits, at, count), load_first(targets, at, count)
-            positive = where_greater(zero, logit, zero, logit)
+            positive = maximum(logit, zero)
             odds = exp(logit - positive - positive)  # of the less likely outcome
             chance = where_greater(logit, zero, one, odds) / (one + odds)
             weight = load_first(weights, at, count) if weights.shape[1] == width else splat(weights[row, 0])

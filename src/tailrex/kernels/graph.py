@@ -8,7 +8,8 @@ import numpy as np
 from numba import njit, prange
 
 from tailrex.data.ragged import Array
-from tailrex.kernels.simd import LANES, inlined, load_first, lowest_bit, nonzero, splat, store_first
+from tailrex.kernels.octets import ONE
+from tailrex.kernels.simd import LANES, clear, inlined, load_first, lowest_bit, nonzero
 
 
 @njit(cache=True, parallel=True, nogil=True)
@@ -16,7 +17,7 @@ def profiles(starts: Array, edges: Array, tally_starts: Array, tallies: Array, p
     """[B, 2, labels]: the log count of each end's edges by label. `tallies` lists each entity's labels and counts."""
     result = np.empty((len(pairs), 2, labels), np.float32)
     for row in prange(len(pairs)):
-        _clear(result[row])
+        clear(result[row])
         for side in range(2):
             entity, other, counts = pairs[row, side], pairs[row, 1 - side], result[row, side]
             for edge in range(_first_at_least(edges, starts[entity], starts[entity + 1], other), starts[entity + 1]):
@@ -76,9 +77,10 @@ def keep_ruled(kinds: Array, counts: Array, offsets: Array, ruled: Array) -> tup
     """The result of `paths` for the kinds in the sorted `ruled`, as indices into that, and a weight for each."""
     index, kept_counts = np.empty(len(kinds), np.int32), np.empty_like(counts)
     weights, kept, size = np.empty(len(kinds), np.float32), np.zeros_like(offsets), 0
+    column = ruled.reshape(-1, 1)
     for row in range(len(offsets) - 1):
         for path in range(offsets[row], offsets[row + 1]):
-            place = _first_at_least(ruled.reshape(-1, 1), 0, len(ruled), kinds[path])
+            place = _first_at_least(column, 0, len(ruled), kinds[path])
             if place < len(ruled) and ruled[place] == kinds[path]:
                 index[size], kept_counts[size] = place, counts[path]
                 size += 1
@@ -116,7 +118,7 @@ def apply_rules(
     result = np.empty((len(offsets) - 1, 2, relations - 1), np.float32)
     for row in prange(len(offsets) - 1):
         best, summed = result[row, 0], result[row, 1]
-        _clear(result[row])
+        clear(result[row])
         for path in range(offsets[row], offsets[row + 1]):
             for entry in range(rule_starts[rules[path]], rule_starts[rules[path] + 1]):
                 column = implied[entry] - 1
@@ -129,17 +131,11 @@ def apply_rules(
 
 
 @inlined
-def _clear(values: Array) -> None:
-    for at in range(0, values.size, LANES):
-        store_first(values, at, values.size - at, splat(0))
-
-
-@inlined
 def _compress(values: Array, scale: float) -> None:
     for at in range(0, len(values), LANES):
         live = nonzero(load_first(values, at, len(values) - at))
         while live:
-            index, live = at + lowest_bit(live), live & (live - np.uint64(1))
+            index, live = at + lowest_bit(live), live & (live - ONE)
             values[index] = np.log1p(values[index] * np.float32(scale)) / 2
 
 
@@ -154,7 +150,7 @@ def votes(starts: Array, edges: Array, peers: Array, pairs: Array, relations: in
         for side in range(2):
             other, shares = pairs[row, 1 - side], result[side, row]
             edge, end = starts[other], starts[other + 1]
-            _clear(shares)
+            clear(shares)
             for slot in range(peers.shape[1]):
                 peer, weight = peers[pairs[row, side], slot, 0], peers[pairs[row, side], slot, 1]
                 edge = _first_at_least(edges, edge, end, peer)

@@ -11,7 +11,7 @@ from numba.extending import intrinsic
 
 from tailrex.data.ragged import Array
 from tailrex.kernels import tokens
-from tailrex.kernels.simd import address, inlined
+from tailrex.kernels.simd import address, broadcast, inlined
 
 WIDTH = 64
 """The bytes that one mask covers, the first in its lowest bit."""
@@ -50,15 +50,9 @@ def within(_: Any, data: Any, at: Any, lowest: Any, highest: Any) -> Any:
     """The mask of the bytes from `at` that lie in a range, both ends included."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        vector = ir.VectorType(_BYTE, WIDTH)
-
-        def everywhere(value: Any) -> Any:
-            first = builder.insert_element(vector(ir.Undefined), value, _WORD(0))
-            return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
-
-        width = builder.sub(values[3], values[2])
-        above = builder.sub(_load(context, builder, signature, values, vector), everywhere(values[2]))
-        return builder.bitcast(builder.icmp_unsigned("<=", above, everywhere(width)), _WORD)
+        vector, width = ir.VectorType(_BYTE, WIDTH), builder.sub(values[3], values[2])
+        above = builder.sub(_load(context, builder, signature, values, vector), broadcast(builder, values[2], WIDTH))
+        return builder.bitcast(builder.icmp_unsigned("<=", above, broadcast(builder, width, WIDTH)), _WORD)
 
     return types.uint64(data, types.intp, types.uint8, types.uint8), build
 

@@ -52,6 +52,12 @@ def address(context: Any, builder: Any, array_type: Any, array: Any, offset: Any
     return builder.gep(context.make_array(array_type)(context, builder, array).data, [offset])
 
 
+def broadcast(builder: Any, value: Any, lanes: int) -> Any:
+    """For an intrinsic: a vector with `value` in every lane."""
+    first = builder.insert_element(ir.VectorType(value.type, lanes)(ir.Undefined), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), lanes)(None))
+
+
 def _holds_floats(array: Any) -> bool:
     return bool(array == _POINTER or (array.dtype == types.float32 and array.is_c_contig))
 
@@ -87,8 +93,7 @@ def _whole_or_partial(builder: Any, count: Any) -> Any:
 
 def _first_lanes(builder: Any, count: Any) -> Any:
     integers = ir.VectorType(ir.IntType(32), LANES)
-    first = builder.insert_element(integers(ir.Undefined), count, ir.IntType(32)(0))
-    return builder.icmp_signed("<", integers(list(range(LANES))), builder.shuffle_vector(first, first, integers(None)))
+    return builder.icmp_signed("<", integers(list(range(LANES))), broadcast(builder, count, LANES))
 
 
 def _call(builder: Any, name: str, result: Any, *arguments: Any, **options: Any) -> Any:
@@ -149,12 +154,7 @@ def lowest_bit(_: Any, mask: Any) -> Any:
 @intrinsic
 def splat(_: Any, value: Any) -> Any:
     """One number in every lane."""
-
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        first = builder.insert_element(_VECTOR(ir.Undefined), values[0], ir.IntType(32)(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
-
-    return _block(types.float32), build
+    return _block(types.float32), lambda context, builder, _, values: broadcast(builder, values[0], LANES)
 
 
 @intrinsic
@@ -246,12 +246,17 @@ def aligned(size: int) -> Array:
     return room[start : start + size]
 
 
+@inlined
+def clear(values: Array) -> None:
+    for at in range(0, values.size, LANES):
+        store_first(values, at, min(values.size - at, LANES), splat(0))
+
+
 @njit(cache=True)
 def zeros(size: int) -> Array:
     """As `aligned`. Unlike `np.zeros`, it starts no threads of its own in a parallel kernel."""
     room = aligned(size)
-    for index in range(size):
-        room[index] = 0
+    clear(room)
     return room
 
 

@@ -75,7 +75,7 @@ class Attention(Aggregator):
 
 def plain_probabilities(weights: Tensor, logits: Tensor, batch: Batch) -> Tensor:
     """`own_probabilities` of [S, K, R] in PyTorch: the path of gradients, and of every device but the CPU."""
-    relations, sizes = logits.shape[2], np.diff(batch.offsets)
+    relations, sizes = logits.shape[2], batch.sizes
     # Bags are padded to a power of two, so that few products serve them all. A row of no weight fills the gaps.
     order = np.argsort(sizes, kind="stable")
     widths = 2 ** np.ceil(np.log2(sizes[order])).astype(np.int64)

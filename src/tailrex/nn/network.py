@@ -26,7 +26,7 @@ class Network(nn.Module):
     def encode(self, batch: Batch) -> Tensor:
         """[S, H]. A huge bag is read in parts, so that memory per token stays bounded."""
         sentences, on_cpu = batch.sentences, getattr(self.encoder, "tokens_at_once", _TOKENS_AT_ONCE)
-        most = on_cpu if batch.device.type == "cpu" else _TOKENS_OFF_CPU
+        most = on_cpu if batch.on_host else _TOKENS_OFF_CPU
         if len(sentences.words) <= most:
             return self._encoded(sentences)
         starts = np.unique(sentences.offsets[:-1] // most, return_index=True)[1]

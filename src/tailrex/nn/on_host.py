@@ -100,6 +100,7 @@ class OnHost(Operations[Node]):
         layers: Any = tuple(part.values for part in parameters)
 
         def backward(gradient: Array, _alive: list[Array] = inputs) -> Sequence[Array]:
+            """`where` holds only addresses, so this keeps their arrays."""
             return shared.backward(where, layers, gradient)
 
         return self.tape.step(shared.forward(where, layers, own.values), [own, *parameters], backward)

@@ -193,15 +193,15 @@ class MultiLabel(PairObjective):
 
     def _targets(self, batch: Batch) -> list[Array]:
         """Lists and denials are taught to be no evidence, which carries over to those that the rules miss."""
-        return [self._gold(batch)[0][:, 1:], self._is_stated(batch)[:, None]]
+        return [self._gold(batch)[0][:, 1:], *batch.computed(self._is_stated)]
 
     def _handicaps(self, batch: Batch) -> list[Array]:
         """They keep a list or a denial from being its bag's best sentence, unless it has no other kind."""
-        passed_over = self._states_nothing[batch.instances] & self._is_stated(batch)[ragged.owners(batch.offsets)]
-        return [np.float32(-_FAR) * passed_over[:, None]]
+        (stated,) = batch.computed(self._is_stated)
+        return [np.float32(-_FAR) * (self._states_nothing[batch.instances, None] & stated.repeat(batch.sizes, 0))]
 
-    def _is_stated(self, batch: Batch) -> Array:
-        return ~np.logical_and.reduceat(self._states_nothing[batch.instances], batch.offsets[:-1])
+    def _is_stated(self, batch: Batch) -> list[Array]:
+        return [~np.logical_and.reduceat(self._states_nothing[batch.instances], batch.offsets[:-1])[:, None]]
 
     def shares(self, examples: Array, sentences: Array) -> Array:
         return self._weights[examples]
@@ -222,6 +222,6 @@ def sentence_logits(network: Network, batch: Batch, vectors: Tensor | None = Non
 
 def turns(batch: Batch) -> list[tuple[Tensor, Tensor]]:
     """The first sentence of every bag, then the second of those that have one, and so on, each with its bags."""
-    sizes = np.diff(batch.offsets)
+    sizes = batch.sizes
     bags = [np.flatnonzero(sizes > turn) for turn in range(sizes.max())]
     return [(batch.tensor(batch.offsets[rows] + turn), batch.tensor(rows)) for turn, rows in enumerate(bags)]
