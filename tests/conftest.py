@@ -15,11 +15,33 @@ from tailrex.demo_data import write_demo_inputs
 from tailrex.formats.documents import read_documents
 from tailrex.formats.graph import read_graph
 from tailrex.formats.relations import read_relations
+from tailrex.kernels.threads import share_threads
 from tailrex.progress import Stopwatch
 from tailrex.training.materials import Materials
 from tailrex.workflows.align import align_corpus
 from tailrex.workflows.train import fit_model
 from tests.tiny import TINY, tiny_transformer
+
+
+@pytest.fixture(scope="session")
+def usual_threads():
+    """Numba's start gives PyTorch every core. The package undoes that, but a test that calls a kernel would not."""
+    return share_threads()
+
+
+@pytest.fixture(autouse=True)
+def threads_are_put_back(usual_threads):
+    """They decide whether members train side by side, so later tests would depend on which ran before."""
+    yield
+    left = torch.get_num_threads()
+    torch.set_num_threads(usual_threads)
+    assert left == usual_threads
+
+
+@pytest.fixture
+def use_threads(usual_threads):
+    yield torch.set_num_threads
+    torch.set_num_threads(usual_threads)
 
 
 @pytest.fixture(scope="session")

@@ -35,6 +35,12 @@ from tailrex.kernels.threads import share_threads
 print(json.dumps([share_threads(), torch.get_num_threads(), numba.get_num_threads(), pyarrow.cpu_count()]))
 """
 
+SCORE_AND_COUNT = """
+import sys, numba, tailrex, torch
+tailrex.load(sys.argv[1]).scores(sys.argv[2])
+print([torch.get_num_threads(), numba.get_num_threads()])
+"""
+
 LIST_IMPORTS = """
 import atexit, json, sys
 from tailrex.cli import main
@@ -65,6 +71,12 @@ def test_kernels_are_cached_for_the_user_when_the_package_cannot_be_written(tmp_
 @pytest.mark.skipif(sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2, reason="needs cores to give up")
 def test_threads_follow_the_affinity():
     assert run(COUNT_THREADS, 1) == [1, 1, 1, 1]
+
+
+def test_a_users_limit_on_threads_outlasts_the_first_kernel():
+    fixtures = Path(__file__).parents[1] / "fixtures"
+    given = fixtures / "format-2" / "fast", fixtures / "format-1" / "pairs.jsonl"
+    assert run(SCORE_AND_COUNT, *given, OMP_NUM_THREADS="1", NUMBA_NUM_THREADS="2") == [1, 1]
 
 
 @pytest.mark.parametrize("verb", ["--help", "check"])

@@ -61,16 +61,15 @@ def test_edges_are_grouped_by_the_parts_of_their_ends():
 
 
 @pytest.mark.parametrize("shared", [False, True])
-def test_edges_give_the_same_vectors_on_any_number_of_threads(shared):
+def test_edges_give_the_same_vectors_on_any_number_of_threads(shared, use_threads):
     def sample(_, rng):
         return rng.integers(5000, size=(50_000, 2), dtype=np.int32)
 
-    before, results = torch.get_num_threads(), []
+    results = []
     for threads in (1, 2):
-        torch.set_num_threads(threads)
+        use_threads(threads)
         rates, rng = np.full(3, 0.1), np.random.default_rng(0)
         results.append(embed_edges(sample, rates, np.ones(5000), 8, rng, "vectors", shared=shared))
-    torch.set_num_threads(before)
     np.testing.assert_array_equal(*results)
 
 

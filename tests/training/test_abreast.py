@@ -10,17 +10,10 @@ from tailrex.training import loop
 from tailrex.training.abreast import abreast
 
 
-@pytest.fixture
-def two_threads():
-    before = torch.get_num_threads()
-    torch.set_num_threads(2)
-    yield
-    torch.set_num_threads(before)
-
-
-def test_members_side_by_side_equal_members_in_turn(fit, materials, request, monkeypatch):
+def test_members_side_by_side_equal_members_in_turn(fit, use_threads, monkeypatch):
+    use_threads(1)
     in_turn, threads, train = fit("fast", epochs=3), set(), loop.Course.train
-    request.getfixturevalue("two_threads")
+    use_threads(2)
     monkeypatch.setattr(loop.Course, "train", lambda *given: threads.add(threading.get_ident()) or train(*given))
     together = fit("fast", epochs=3)
     assert len(threads) > 1 and torch.get_num_threads() == 2
@@ -28,12 +21,14 @@ def test_members_side_by_side_equal_members_in_turn(fit, materials, request, mon
     np.testing.assert_allclose(*losses, rtol=1e-6)
 
 
-def test_a_job_that_is_left_alone_keeps_its_share(two_threads):
+def test_a_job_that_is_left_alone_keeps_its_share(use_threads):
+    use_threads(2)
     assert abreast([None, lambda _: torch.get_num_threads()]) == [1]
 
 
 @pytest.mark.parametrize("failing", [0, 1])
-def test_a_failure_stops_the_other_job_and_is_raised(failing, two_threads):
+def test_a_failure_stops_the_other_job_and_is_raised(failing, use_threads):
+    use_threads(2)
     stopped = []
 
     def fail(_):

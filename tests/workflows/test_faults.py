@@ -141,8 +141,10 @@ def test_a_mistake_leaves_no_folder(inputs, tmp_path):
     assert not (tmp_path / "new").exists()
 
 
-def test_a_mistake_keeps_work_to_resume_from(inputs, tmp_path, monkeypatch):
-    stop_at_call(monkeypatch, loop.Course, "train", 2, KeyboardInterrupt)
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_mistake_keeps_work_to_resume_from(threads, use_threads, inputs, tmp_path, monkeypatch):
+    use_threads(threads)
+    stop_at_call(monkeypatch, loop.Course, "conclude", 2, KeyboardInterrupt)
     with pytest.raises(KeyboardInterrupt):
         run_small(inputs, tmp_path / "out")
     kept = set((tmp_path / "out").rglob("member-*"))
