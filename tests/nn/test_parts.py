@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from tailrex.data.tree import RelationTree
-from tailrex.nn.class_embeddings import GraphSage
+from tailrex.nn.class_embeddings import GraphSage, TreeConvolution
 from tailrex.nn.dropout import Dropout
 from tailrex.nn.recurrent import Gru
 from tailrex.nn.tokens import TokenEmbedding
@@ -54,6 +54,14 @@ def test_graphsage_equals_pytorch_geometric():
         theirs.lin_l.load_state_dict(step.state_dict())
         layers.append(theirs(layers[-1], edges).tanh())
     torch.testing.assert_close(ours(), torch.cat(layers, 1))
+
+
+def test_katts_convolution_tells_a_parent_from_the_mean_of_the_children():
+    ours = TreeConvolution(torch.randn(4, 6), torch.tensor([-1, 0, 0, -1]))
+    up, hidden = torch.tensor([[0.0] * 4, [1, 0, 0, 0], [1, 0, 0, 0], [0] * 4]), ours.vectors
+    for layer in ours.layers:
+        hidden = layer(torch.cat([hidden, up @ hidden, up.T @ hidden / 2], 1)).tanh()
+    torch.testing.assert_close(ours(), torch.cat([ours.vectors, hidden], 1))
 
 
 def test_the_gru_reads_each_sentence_as_if_alone():

@@ -35,6 +35,15 @@ def test_dropout_masks_values_and_gradients_as_it_does_in_another_type():
     torch.testing.assert_close(*results)
 
 
+@pytest.mark.parametrize("biased", [False, True])
+def test_small_products_are_exact_in_training_whatever_their_layout(biased):
+    inputs = [torch.randn(shape, requires_grad=True) for shape in ((70, 9), (70, 5), (5,))[: 2 + biased]]
+    rows, weight, *bias = inputs
+    plain = with_gradients(functional.linear(rows.T, weight.T, *bias), inputs)
+    with quick_products():
+        torch.testing.assert_close(with_gradients(linear(rows.T, weight.T, *bias), inputs), plain)
+
+
 def test_large_products_are_exact_in_scoring_and_near_in_training():
     inputs = [torch.randn(shape).div(4).requires_grad_() for shape in ((1001, 300), (250, 300), (250,))]
     plain = with_gradients(functional.linear(*inputs), inputs)

@@ -1,4 +1,4 @@
-"""The joint readout on the CPU's kernels against the same code in plain PyTorch."""
+"""The readouts on the CPU's kernels against the same code in plain PyTorch."""
 
 from copy import deepcopy
 from dataclasses import replace
@@ -14,7 +14,8 @@ from tailrex.nn.dropout import Dropout
 from tailrex.nn.joint import JointReadout
 from tailrex.nn.on_host import OnHost
 from tailrex.nn.operations import Layer, Plain, SharedNetwork
-from tailrex.training.objectives import MultiLabel, Step
+from tailrex.nn.pooling import dots, weighted_sums
+from tailrex.training.objectives import CrossEntropy, MultiLabel, Step
 from tailrex.training.steps import Stepper, plan_epoch
 from tailrex.training.taped import TapedStepper, can_tape
 
@@ -81,6 +82,39 @@ def test_layers_agree(batch, width, relu):
         return on.add(on.mean(outputs), on.max(on.add(outputs, on.given(last))), 0.3, relu)
 
     assert_agree(batch, compute, first, last, weight, bias)
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_weighted_sums_agree(batch, count):
+    parts, weights = [learned(len(batch), 70) for _ in range(count)], torch.randn(count, requires_grad=True)
+    assert_agree(batch, lambda on: on.weighted([on.given(part) for part in parts], weights), weights, *parts)
+
+
+@pytest.mark.parametrize("width", WIDTHS)
+@pytest.mark.parametrize("levels", [1, 3])
+def test_attention_agrees_with_that_in_another_type(batch, width, levels):
+    inputs, found = (learned(len(batch), levels, width), learned(len(batch.sentences), width)), []
+    for kind in (torch.float32, torch.float64):
+        queries, vectors = (each.to(kind) for each in inputs)
+        assert batch.suits_kernels(vectors) == (kind == torch.float32)
+        pooled = weighted_sums(batch.softmax(dots(queries, vectors, batch)[:, :, None])[:, :, 0], vectors, batch)
+        found.append([pooled.float(), *torch.autograd.grad(pooled.sin().sum(), inputs)])
+    torch.testing.assert_close(*found, atol=2e-4, rtol=2e-4)
+
+
+@pytest.mark.parametrize("name", ["pa-trp", "pa-trp-released", "pa-tmr", "lekan", "pcnn-hatt"])
+def test_a_step_of_the_papers_readouts_agrees(name, trained, materials):
+    model = trained(name)
+    data, found = model.dataset(materials.train), []
+    objective = CrossEntropy(data)
+    for on_host in (True, False):
+        batch = data.batch(objective.pairs, *ragged.select(data.bags.offsets, objective.pairs))
+        vars(batch)["on_host"], network = on_host, deepcopy(model.network).train()
+        torch.manual_seed(0)
+        loss = objective.loss(network, Step(batch, np.arange(len(batch)), 0))
+        gradients = [each.to_dense() for each in torch.autograd.grad(loss, list(network.parameters()))]
+        found.append([loss, [each / each.abs().max() for each in gradients]])
+    torch.testing.assert_close(*found, atol=2e-4, rtol=2e-4)
 
 
 def test_equal_maxima_share_their_gradient(batch):

@@ -15,6 +15,7 @@ from tailrex.nn.aggregators import Aggregator, Fuse, level_mean
 from tailrex.nn.batch import Batch
 from tailrex.nn.dropout import Dropout
 from tailrex.nn.linear import Linear, linear
+from tailrex.nn.pooling import dots, weighted_sums
 
 _MIXED_ON_CPU, _MIXED_ELSEWHERE = 2**20, 2**26
 
@@ -45,7 +46,9 @@ class Attention(Aggregator):
 
     def bag_logits(self, vectors: Tensor, batch: Batch, gold: Tensor) -> Tensor:
         vectors = self.dropout(vectors)  # here and on the bag, as in the code of OpenNRE and PA-TRP
-        pooled = self.dropout(batch.sum(self.levels * self.weights(vectors, batch, gold) * vectors[:, None]))
+        pooled = self.dropout(
+            weighted_sums(self.levels * self.weights(vectors, batch, gold).flatten(1), vectors, batch)
+        )
         return self.classifier(pooled.flatten(1)) + self.extra_logits(pooled, batch, None)
 
     def probabilities(self, vectors: Tensor, text: Tensor, batch: Batch, fuse: Fuse) -> Tensor:
@@ -106,8 +109,8 @@ class SelectiveAttention(Attention):
             if len(vectors) < len(queries):  # the diagonal goes with whichever has fewer rows
                 return batch.softmax(linear(vectors * self.diagonal, queries))[:, None]
             return batch.softmax(linear(vectors, queries * self.diagonal))[:, None]
-        own = batch.spread(self.classifier.weight.index_select(0, gold) * self.diagonal)
-        return batch.softmax((own * vectors).sum(1))[:, None, None]
+        own = self.classifier.weight.index_select(0, gold) * self.diagonal
+        return batch.softmax(dots(own[:, None], vectors, batch))[:, None]
 
 
 class SharedAttention(Attention):

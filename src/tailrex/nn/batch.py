@@ -18,6 +18,7 @@ from tailrex.data.bags import Bags
 from tailrex.data.ragged import Array
 from tailrex.kernels import bagwise
 from tailrex.nn.lists import Lists
+from tailrex.nn.tape import Tape
 
 Feed = Callable[["Batch"], Sequence[Array | Lists]]
 """Work on the host that involves no weights. Its arrays have a row for each bag, or for each sentence.
@@ -150,7 +151,7 @@ class Batch:
         """[S, ...] to [B, ...]."""
         if self.is_lone_sentences:
             return values.clone()
-        if self._suits_kernels(values):
+        if self.suits_kernels(values) and values.dim() == 2 and not values.requires_grad:
             return torch.from_numpy(bagwise.maxima(values.contiguous().numpy(), self.offsets))
         index = self.bag.view(-1, *[1] * (values.dim() - 1)).expand_as(values)
         return values.new_zeros(len(self), *values.shape[1:]).scatter_reduce_(
@@ -159,12 +160,19 @@ class Batch:
 
     def softmax(self, values: Tensor) -> Tensor:
         """[S, ...], normalised within each bag."""
-        if self._suits_kernels(values):
-            weights = torch.from_numpy(bagwise.below_maxima(values.contiguous().numpy(), self.offsets)).exp_()
-            bagwise.normalise(weights.numpy(), self.offsets)
-            return weights
-        weights = (values - self.spread(self.max(values.detach()))).exp()
-        return weights / self.spread(self.sum(weights))
+        if not self.suits_kernels(values):
+            weights = (values - self.spread(self.max(values.detach()))).exp()
+            return weights / self.spread(self.sum(weights))
+        tape = Tape()
+        scores = tape.given(values)
+        flat = bagwise.below_maxima(scores.values.reshape(len(values), -1), self.offsets)
+        bagwise.normalise(torch.from_numpy(flat).exp_().numpy(), self.offsets)
+        shares = flat.reshape(values.shape)
+
+        def backward(gradient: Array) -> list[Array]:
+            return [shares * (gradient - np.add.reduceat(shares * gradient, self.offsets[:-1]).repeat(self.sizes, 0))]
+
+        return tape.tensors(tape.step(shares, [scores], backward))[0]
 
     def argmax(self, values: Tensor) -> Tensor:
         """[S, ...] to [B, ...]: the sentence with each bag's largest value."""
@@ -175,8 +183,8 @@ class Batch:
         """[B, ...] to [S, ...]."""
         return values if self.is_lone_sentences else values.index_select(0, self.bag)
 
-    def _suits_kernels(self, values: Tensor) -> bool:
-        return self.on_host and values.dim() == 2 and values.dtype == torch.float32 and not values.requires_grad
+    def suits_kernels(self, *values: Tensor) -> bool:
+        return self.on_host and all(each.dtype == torch.float32 for each in values)
 
 
 def _sizes(batch: Batch) -> list[Array]:

@@ -1,7 +1,14 @@
 """A vector for each node of the relation tree. Each module's `forward` takes nothing and returns [nodes, size]."""
 
+from itertools import chain
+
+import numpy as np
 import torch
 from torch import Tensor, nn
+
+from tailrex.data import ragged
+from tailrex.nn.linear import Linear
+from tailrex.nn.lists import FixedLists, Lists
 
 
 class FreeNodes(nn.Module):
@@ -21,56 +28,49 @@ class GraphSage(nn.Module):
     A step takes the mean of the node, its parent and its children. The tree is small, so none is sampled.
     """
 
-    counts: Tensor
-
     def __init__(self, start: Tensor, parents: Tensor) -> None:
         super().__init__()
         width = start.shape[1]
         self.vectors, self.size = nn.Parameter(start), 3 * width
-        self.links = _Links(parents)
-        above, below = self.links(torch.ones(len(parents), 1))
-        self.register_buffer("counts", 1 + above + below, persistent=False)
-        self.steps = nn.ModuleList(nn.Linear(width, width) for _ in range(2))
+        self.means = _means([[own + parent + children] for own, parent, children in _families(parents)])
+        self.steps = nn.ModuleList(Linear(width, width) for _ in range(2))
 
     def forward(self) -> Tensor:
         layers: list[Tensor] = [self.vectors]
         for step in self.steps:
-            layers.append(step(sum(self.links(layers[-1]), layers[-1]) / self.counts).tanh())
+            layers.append(step(self.means.lists.sums(layers[-1])).tanh())
         return torch.cat(layers, dim=1)
 
 
 class TreeConvolution(nn.Module):
     """KATT (Zhang et al. 2019): a node's vector joined to a two-layer GCN's, which tells parents from children."""
 
-    counts: Tensor
-
     def __init__(self, start: Tensor, parents: Tensor) -> None:
         super().__init__()
         width = start.shape[1]
         self.vectors, self.size = nn.Parameter(start), 2 * width
-        self.links = _Links(parents)
-        self.register_buffer("counts", self.links(torch.ones(len(parents), 1))[1].clamp(min=1), persistent=False)
-        self.layers = nn.ModuleList(nn.Linear(3 * width, width) for _ in range(2))
+        self.means = _means(_families(parents))
+        self.layers = nn.ModuleList(Linear(3 * width, width) for _ in range(2))
 
     def forward(self) -> Tensor:
         hidden: Tensor = self.vectors
         for layer in self.layers:
-            parent, children = self.links(hidden)
-            hidden = layer(torch.cat([hidden, parent, children / self.counts], dim=1)).tanh()
+            hidden = layer(self.means.lists.sums(hidden)).tanh()
         return torch.cat([self.vectors, hidden], dim=1)
 
 
-class _Links(nn.Module):
-    """For each node, its parent's vector and the sum of its children's: zeros where it has none."""
+def _families(parents: Tensor) -> list[list[list[int]]]:
+    """For each node three lists: itself, its parent if it has one, and its children."""
+    families = [[[node], [], []] for node in range(len(parents))]
+    for node, parent in enumerate(parents.tolist()):
+        if parent >= 0:
+            families[node][1].append(parent)
+            families[parent][2].append(node)
+    return families
 
-    lower: Tensor
-    upper: Tensor
 
-    def __init__(self, parents: Tensor) -> None:
-        super().__init__()
-        self.register_buffer("lower", (parents >= 0).nonzero()[:, 0], persistent=False)
-        self.register_buffer("upper", parents[self.lower], persistent=False)
-
-    def forward(self, vectors: Tensor) -> list[Tensor]:
-        ends = (self.lower, self.upper), (self.upper, self.lower)
-        return [torch.zeros_like(vectors).index_add_(0, to, vectors.index_select(0, of)) for to, of in ends]
+def _means(by_node: list[list[list[int]]]) -> FixedLists:
+    """An empty list gives zeros."""
+    lists = list(chain.from_iterable(by_node))
+    offsets = ragged.offsets_of(np.array([len(each) for each in lists]))
+    return FixedLists(Lists.of(np.array(list(chain.from_iterable(lists))), offsets, each=len(by_node[0])))

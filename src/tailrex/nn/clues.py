@@ -17,7 +17,7 @@ from tailrex.kernels.vectors import translation_misfits
 from tailrex.nn.batch import Batch
 from tailrex.nn.lists import Lists
 from tailrex.nn.operations import Fed, Matrix, Operations
-from tailrex.nn.sides import PrototypeCosines, TypeFeatures, type_lists
+from tailrex.nn.sides import PrototypeCosines, TypeFeatures
 
 
 class Clues(NamedTuple, Generic[Matrix]):
@@ -49,7 +49,7 @@ class Types(Clue):
         self.size = self.types.size
 
     def forward(self, on: Operations[Matrix]) -> Clues[Matrix]:
-        return Clues([on.embedded(on.by_bag(type_lists)[0], self.types.vectors)], [])
+        return Clues([self.types(on)], [])
 
 
 class EntityVectors(Clue):

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from tailrex.nn.attention import Attention
 from tailrex.nn.batch import Batch
 from tailrex.nn.linear import Linear, linear
+from tailrex.nn.pooling import dots
 
 
 class TreeAttention(Attention):
@@ -41,8 +42,7 @@ class DotScore(nn.Module):
         scale = vectors.shape[1] ** -0.5
         if gold is None:  # relations share their upper nodes
             return (linear(vectors, nodes) * scale).index_select(1, ancestors.flatten()).unflatten(1, ancestors.shape)
-        own = batch.spread(nn.functional.embedding(ancestors.T[gold], nodes))
-        return (own * vectors[:, None]).sum(2, keepdim=True) * scale
+        return dots(nn.functional.embedding(ancestors.T[gold], nodes), vectors, batch)[:, :, None] * scale
 
 
 class BilinearScore(DotScore):
@@ -55,8 +55,10 @@ class BilinearScore(DotScore):
 
     def forward(self, vectors: Tensor, nodes: Tensor, ancestors: Tensor, batch: Batch, gold: Tensor | None) -> Tensor:
         # A query is narrower than a sentence, so the two meet at the query's width.
-        product = super().forward(linear(vectors, self.project.weight.T), nodes, ancestors, batch, gold)
-        return ((self.sentence(vectors)[:, :, None] + product) * vectors.shape[1] ** -0.5).tanh()
+        both = linear(vectors, torch.cat([self.project.weight.T, self.sentence.weight]))
+        narrow, own = both.split([nodes.shape[1], len(ancestors)], dim=1)
+        product = super().forward(narrow, nodes, ancestors, batch, gold)
+        return ((own[:, :, None] + product) * vectors.shape[1] ** -0.5).tanh()
 
 
 class LiteralScore(nn.Module):

@@ -11,8 +11,8 @@ from tailrex.embeddings.knowledge import Knowledge
 from tailrex.nn.batch import Batch, Scores
 from tailrex.nn.clues import Clue, Clues
 from tailrex.nn.dropout import Dropout
-from tailrex.nn.on_host import OnHost
-from tailrex.nn.operations import Frozen, Layer, Matrix, Operations, Plain, SharedNetwork
+from tailrex.nn.on_host import operations_on
+from tailrex.nn.operations import Frozen, Layer, Matrix, Operations, SharedNetwork
 from tailrex.nn.relations import RelationLayer, facts_per_relation
 
 _SHARED_UNITS = 16
@@ -87,7 +87,7 @@ class JointReadout(nn.Module):
     def operations(self, batch: Batch) -> Operations[Any]:
         """In scoring, what they derive from the weights holds until the mode is next set."""
         frozen = None if self.training or torch.is_grad_enabled() else self._frozen.setdefault(batch.device, {})
-        return (OnHost if batch.on_host else Plain)(batch, frozen)
+        return operations_on(batch, frozen)
 
     def logits(self, on: Operations[Matrix], vectors: Matrix) -> tuple[Matrix, Reading[Matrix], list[Matrix]]:
         """Of the pair [B, R - 1], what its sentences say, and features, each [B, n], that the logits are linear in."""

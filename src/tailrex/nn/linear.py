@@ -4,8 +4,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from tailrex.nn.dense import Weights, affine
 from tailrex.nn.devices import in_quick_products
-from tailrex.nn.half_linear import ROWS, HalfLinear
+from tailrex.nn.half_linear import HalfLinear
+from tailrex.nn.tape import Tape
 
 _LARGE_IN_TRAINING, _LARGE_IN_SCORING = 2**24, 2**26
 """Multiplications from which a change of type or layout pays."""
@@ -20,11 +22,12 @@ def linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
             return functional.linear(rows, weight, bias)
         # Still float32, but on AMD's CPUs oneDNN is twice as quick as the default, MKL.
         return functional.linear(rows.to_mkldnn(), weight.contiguous(), bias).to_dense()
-    if rows.dim() == 2 and work >= _LARGE_IN_TRAINING and in_quick_products():
-        return HalfLinear.apply(rows, weight, bias)
-    if rows.dim() != 2 or not (missing := -len(rows) % ROWS):
+    if rows.dim() != 2 or rows.dtype != torch.float32:
         return functional.linear(rows, weight, bias)
-    return functional.linear(functional.pad(rows, (0, 0, 0, missing)), weight, bias)[: len(rows)]
+    if work >= _LARGE_IN_TRAINING:
+        return (HalfLinear.apply if in_quick_products() else functional.linear)(rows, weight, bias)
+    tape = Tape()
+    return tape.tensors(affine(tape, [tape.given(rows)], Weights.of(tape, tape.given(weight), bias)))[0]
 
 
 class Linear(nn.Linear):

@@ -59,6 +59,19 @@ class Lists(NamedTuple):
         return sums.unflatten(0, self.bounds.shape[:2]).flatten(1)
 
 
+class FixedLists(nn.Module):
+    """Lists that are part of a network's structure. They move to its device, and are not saved."""
+
+    def __init__(self, lists: Lists) -> None:
+        super().__init__()
+        for name, values in lists._asdict().items():
+            self.register_buffer(name, torch.tensor(values), persistent=False)
+
+    @property
+    def lists(self) -> Lists:
+        return Lists(**self._buffers)
+
+
 class _InTriton(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, table: Tensor, lists: Lists) -> Tensor:

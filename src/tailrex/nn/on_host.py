@@ -7,14 +7,14 @@ import numpy as np
 from torch import Tensor, nn
 
 from tailrex.data.ragged import Array
-from tailrex.kernels import bagwise, dense, elementwise
+from tailrex.kernels import bagwise, elementwise
 from tailrex.kernels import channels as shared
-from tailrex.kernels.transpose import transposed
 from tailrex.nn.batch import Batch, Feed
+from tailrex.nn.dense import Weights, affine, joined
 from tailrex.nn.dropout import dropped
 from tailrex.nn.lists import Lists
 from tailrex.nn.maxima import maxima
-from tailrex.nn.operations import Frozen, Layer, Operations, SharedNetwork
+from tailrex.nn.operations import Frozen, Layer, Operations, Plain, SharedNetwork
 from tailrex.nn.tape import Node, Tape
 
 
@@ -47,33 +47,17 @@ class OnHost(Operations[Node]):
         return dropped(self.tape, values, dropout.p) if dropout.training and dropout.p else values
 
     def joined(self, parts: Sequence[Node]) -> Node:
-        def backward(gradient: Array) -> list[Array | None]:
-            return [gradient[:, start:end].copy() if part.learned else None for part, start, end in _columns(parts)]
-
-        return self.tape.step(_side_by_side(parts), parts, backward)
+        return joined(self.tape, parts)
 
     def linear(self, parts: Sequence[Node], layer: Layer, relu: bool = False) -> Node:
         if (weights := self._frozen.get(layer.weight)) is None:
-            weights = self._frozen[layer.weight] = self._weights(layer)
-        (matrix, bias, by_input), inputs = weights, _side_by_side(parts)
-        outputs = dense.affine(inputs, by_input, 0, bias.values, 0.0 if relu else -np.inf)
+            weights = self._frozen[layer.weight] = Weights.of(self.tape, self._matrix(layer), layer.bias)
+        return affine(self.tape, parts, weights, relu)
 
-        def backward(gradient: Array) -> list[Array | None]:
-            gradient = elementwise.where_positive(outputs, gradient) if relu else gradient
-            wanted = np.array([extent for part, *extent in _columns(parts) if part.learned], np.int64).reshape(-1, 2)
-            d_weight, d_bias, *d_parts = dense.layer_gradients(gradient, inputs, matrix.values, wanted)
-            return [d_weight, d_bias[0], *(d_parts.pop(0) if part.learned else None for part in parts)]
-
-        return self.tape.step(outputs, [matrix, bias, *parts], backward)
-
-    def _weights(self, layer: Layer) -> tuple[Node, Node, Array]:
-        """The matrix, the bias, and the matrix's transpose."""
+    def _matrix(self, layer: Layer) -> Node:
         if layer.rows is None:
-            matrix = self.given(layer.weight)
-        else:
-            matrix = Lists._make(map(self.tape.array, layer.rows)).recorded(self.tape, layer.weight)
-        bias = Node(np.zeros(len(matrix.values), np.float32)) if layer.bias is None else self.given(layer.bias)
-        return matrix, bias, transposed(matrix.values)
+            return self.given(layer.weight)
+        return Lists._make(map(self.tape.array, layer.rows)).recorded(self.tape, layer.weight)
 
     def add(self, first: Node, second: Node, times: float = 1, relu: bool = False) -> Node:
         total = elementwise.add(first.values, second.values, float(times), 0.0 if relu else -np.inf)
@@ -83,6 +67,18 @@ class OnHost(Operations[Node]):
             return [gradient, gradient if times == 1 else gradient * np.float32(times)]
 
         return self.tape.step(total, [first, second], backward)
+
+    def weighted(self, parts: Sequence[Node], weights: Tensor) -> Node:
+        factors = self.given(weights)
+        total = parts[0].values * factors.values[0]
+        for part, factor in zip(parts[1:], factors.values[1:].tolist(), strict=True):
+            total = elementwise.add(total, part.values, factor, -np.inf)
+
+        def backward(gradient: Array) -> list[Array]:
+            d_factors = np.array([np.einsum("ij,ij", gradient, part.values) for part in parts])
+            return [d_factors, *(gradient * factor for factor in factors.values)]
+
+        return self.tape.step(total, [factors, *parts], backward)
 
     def mean(self, values: Node) -> Node:
         if self.batch.is_lone_sentences:
@@ -111,18 +107,14 @@ class OnHost(Operations[Node]):
         return self.tape.step(total, [logits], lambda gradient: [slopes if gradient.item() == 1 else slopes * gradient])
 
 
+def operations_on(batch: Batch, frozen: Frozen | None = None) -> Operations[Any]:
+    """Those that suit its device."""
+    return (OnHost if batch.on_host else Plain)(batch, frozen)
+
+
 def _whereabouts(channel: Array, rows: int, columns: int) -> tuple[int, int, int]:
     """Its address and strides. The kernel checks nothing."""
     down, across = channel.strides[0] // 4, channel.strides[1] // 4 if channel.shape[1] > 1 else 0
     if channel.dtype != np.float32 or channel.shape not in ((rows, columns), (rows, 1)) or not 0 <= across <= 2:
         raise ValueError(f"the kernel cannot read a channel of {channel.dtype}, {channel.shape} and {channel.strides}")
     return channel.ctypes.data, down, across
-
-
-def _side_by_side(parts: Sequence[Node]) -> Array:
-    return parts[0].values if len(parts) == 1 else np.concatenate([part.values for part in parts], axis=1)
-
-
-def _columns(parts: Sequence[Node]) -> list[tuple[Node, int, int]]:
-    end = 0
-    return [(part, end, end := end + part.values.shape[1]) for part in parts]

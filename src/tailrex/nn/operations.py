@@ -1,8 +1,9 @@
-"""The steps that the joint readout and its loss are made of. `OnHost` takes the same ones with the CPU's kernels."""
+"""The steps of the joint readout, its loss and the side branches. `OnHost` takes them with the CPU's kernels."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from copy import copy
+from functools import reduce
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 import torch
@@ -92,6 +93,10 @@ class Operations(ABC, Generic[Matrix]):
         """`first + times * second`. The second may be one column, if it needs no gradient."""
 
     @abstractmethod
+    def weighted(self, parts: Sequence[Matrix], weights: Tensor) -> Matrix:
+        """Their sum, under a weight each."""
+
+    @abstractmethod
     def mean(self, values: Matrix) -> Matrix:
         """Of each bag's sentences."""
 
@@ -153,6 +158,9 @@ class Plain(Operations[Tensor]):
     def add(self, first: Tensor, second: Tensor, times: float = 1, relu: bool = False) -> Tensor:
         result = first.add(second, alpha=times)
         return result.relu_() if relu else result
+
+    def weighted(self, parts: Sequence[Tensor], weights: Tensor) -> Tensor:
+        return reduce(Tensor.add_, (weight * part for weight, part in zip(weights, parts, strict=True)))
 
     def mean(self, values: Tensor) -> Tensor:
         return self.batch.mean(values)

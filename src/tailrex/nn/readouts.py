@@ -1,7 +1,5 @@
 """The papers' readouts: an aggregator, side inputs and their fusion, under one softmax over the relations."""
 
-from functools import reduce
-
 import torch
 from torch import Tensor, nn
 
@@ -9,6 +7,7 @@ from tailrex.nn.aggregators import Aggregator, level_mean
 from tailrex.nn.attention import Attention
 from tailrex.nn.batch import Batch, Scores
 from tailrex.nn.linear import Linear
+from tailrex.nn.on_host import operations_on
 from tailrex.nn.sides import layers
 
 
@@ -56,8 +55,8 @@ class WeightedFusion(SoftmaxReadout):
         )
 
     def _side_logits(self, batch: Batch) -> Tensor:
-        weighted = zip(self.branch_weights[1:], self.sides.values(), strict=True)
-        return reduce(Tensor.add_, (weight * side(batch) for weight, side in weighted))
+        on = operations_on(batch)
+        return on.tensors(on.weighted([side(on) for side in self.sides.values()], self.branch_weights[1:]))[0]
 
     def _fuse(self, text: Tensor, sides: Tensor) -> Tensor:
         total = self.branch_weights[0] * text + (sides if text.dim() == 2 else sides[:, None])
@@ -86,4 +85,5 @@ class NetworkFusion(SoftmaxReadout):
         return self._fuse(self.aggregator.own_logits(vectors, text, batch), batch).softmax(1)
 
     def _fuse(self, text: Tensor, batch: Batch) -> Tensor:
-        return self.network(torch.cat([text, *(side(batch) for side in self.sides.values())], dim=1))
+        on = operations_on(batch)
+        return self.network(torch.cat([text, *on.tensors(*(side(on) for side in self.sides.values()))], dim=1))

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from tailrex.data import ragged
 from tailrex.embeddings.knowledge import Knowledge
-from tailrex.nn.lists import Lists
+from tailrex.nn.lists import FixedLists, Lists
 from tailrex.nn.operations import Layer
 
 
@@ -19,11 +19,6 @@ def facts_per_relation(knowledge: Knowledge) -> Tensor:
 
 class RelationLayer(nn.Module):
     """[N, size] to logits [N, R - 1]. A relation's row is its own vector, plus those of its ancestors and its words."""
-
-    ids: Tensor
-    """With the next two, `Lists` of the rows of `vectors` that each relation adds up."""
-    weights: Tensor
-    bounds: Tensor
 
     def __init__(self, knowledge: Knowledge, size: int, share: bool) -> None:
         super().__init__()
@@ -41,12 +36,10 @@ class RelationLayer(nn.Module):
             for own, row in enumerate(shared)
         ]
         ids, weights = map(np.array, zip(*(entry for row in rows for entry in row.items()), strict=True))
-        lists = Lists.of(ids, ragged.offsets_of(np.array([len(row) for row in rows])), weights)
-        for name, values in lists._asdict().items():
-            self.register_buffer(name, torch.tensor(values), persistent=False)
+        self.rows = FixedLists(Lists.of(ids, ragged.offsets_of(np.array([len(row) for row in rows])), weights))
         self.vectors = nn.Parameter(0.02 * torch.randn(len(names) + len(common), size))
         self.bias = nn.Parameter(((facts_per_relation(knowledge) + 0.5) / len(knowledge.arrays["pairs"])).log())
 
     @property
     def layer(self) -> Layer:
-        return Layer(self.vectors, self.bias, Lists(self.ids, self.weights, self.bounds))
+        return Layer(self.vectors, self.bias, self.rows.lists)

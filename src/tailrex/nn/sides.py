@@ -1,7 +1,8 @@
-"""PA-TRP's side inputs. Each module's `forward` takes a batch and returns features [B, size]."""
+"""PA-TRP's side inputs: features [B, size] of each pair, and the branch that makes logits of them."""
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -16,6 +17,7 @@ from tailrex.kernels.threads import share_threads
 from tailrex.nn.batch import Batch
 from tailrex.nn.linear import Linear
 from tailrex.nn.lists import Lists
+from tailrex.nn.operations import Layer, Matrix, Operations
 
 _FOLDS = 5
 
@@ -28,11 +30,11 @@ class TypeFeatures(nn.Module):
         self.size = 2 * type_size
         self.vectors = nn.Embedding(types, type_size)
 
-    def forward(self, batch: Batch) -> Tensor:
-        return batch.by_bag(type_lists)[0].embedded(self.vectors)
+    def forward(self, on: Operations[Matrix]) -> Matrix:
+        return on.embedded(on.by_bag(_type_lists)[0], self.vectors)
 
 
-def type_lists(batch: Batch) -> list[Lists]:
+def _type_lists(batch: Batch) -> list[Lists]:
     return [Lists.of(*batch.types, each=2)]
 
 
@@ -43,10 +45,10 @@ class MutualFeatures(nn.Module):
         super().__init__()
         self.entity_vectors, self.size = vectors, vectors.shape[1] + 1
 
-    def forward(self, batch: Batch) -> Tensor:
-        (offsets,) = batch.by_bag(self._offsets)
+    def forward(self, on: Operations[Matrix]) -> Matrix:
+        (offsets,) = on.batch.by_bag(self._offsets)
         # At length 1 the entries are too small for a freshly initialised layer to notice.
-        return torch.cat([offsets * offsets.shape[1] ** 0.5, ~offsets.any(1, keepdim=True)], dim=1)
+        return on.given(torch.cat([offsets * offsets.shape[1] ** 0.5, ~offsets.any(1, keepdim=True)], dim=1))
 
     def _offsets(self, batch: Batch) -> list[Array]:
         return [mutual_relations(self.entity_vectors, batch.entities)]
@@ -85,6 +87,9 @@ class PrototypeFeatures(nn.Module):
     """
 
     is_na: Tensor
+    level: Tensor
+    na_effect: Tensor
+    """[size]: how each feature changes with NA's cosine or distance."""
 
     def __init__(self, knowledge: Knowledge, cosine: bool) -> None:
         super().__init__()
@@ -92,24 +97,45 @@ class PrototypeFeatures(nn.Module):
         self.cosines, self.size = PrototypeCosines(knowledge), sum(level_sizes) + 1
         self.na = nn.Parameter(torch.randn(knowledge.arrays["entity_vectors"].shape[1]))
         self.sharpness = None if cosine else nn.Parameter(torch.full((len(level_sizes),), 2.0))
-        self.register_buffer("is_na", torch.cat([torch.arange(size) == 0 for size in level_sizes]), persistent=False)
+        is_na = torch.cat([torch.arange(size) == 0 for size in level_sizes])
+        effect = is_na.float() if cosine else torch.cat(self._nearness(is_na.float()))
+        self.register_buffer("is_na", is_na, persistent=False)
+        self.register_buffer("level", is_na.cumsum(0) - 1, persistent=False)
+        self.register_buffer("na_effect", effect, persistent=False)
 
-    def forward(self, batch: Batch) -> Tensor:
-        offsets, cosines = batch.by_bag(self.cosines)
-        known = offsets.any(1, keepdim=True)
-        to_na = (offsets @ nn.functional.normalize(self.na, dim=0))[:, None]
+    def forward(self, on: Operations[Matrix]) -> Matrix:
+        # NA's part is added last, so that few steps need a gradient.
+        offsets, others = on.batch.by_bag(self.cosines)
+        known, to_na = offsets.any(1, keepdim=True), (offsets @ (self.na / self.na.norm()))[:, None]
         if self.sharpness is None:
-            return torch.cat([torch.where(self.is_na, to_na, cosines) * known, ~known], dim=1)
-        levels = torch.where(self.is_na, _distances(to_na), _distances(cosines)).split(self.level_sizes, dim=1)
-        # The log of each level's softmax, centred on an even spread: the branches are combined as logits.
-        scales = (self.sharpness.exp() * known).split(1, dim=1)
-        logits = [(level.mean(1, keepdim=True) - level) * scale for level, scale in zip(levels, scales, strict=True)]
-        return torch.cat([*logits, ~known], dim=1)
+            features = torch.addcmul(others.masked_fill(self.is_na, 0), to_na, self.na_effect)
+        else:
+            others = torch.cat(self._nearness(_distances(others).masked_fill_(self.is_na, 0)), dim=1).mul_(known)
+            features = torch.addcmul(others, _distances(to_na) * known, self.na_effect)
+            features = features * self.sharpness.exp().index_select(0, self.level)
+        return on.joined([on.given(features), on.given((~known).float())])
+
+    def _nearness(self, distances: Tensor) -> list[Tensor]:
+        """The log of each level's softmax, centred on an even spread: the branches are combined as logits."""
+        return [level.mean(-1, keepdim=True) - level for level in distances.split(self.level_sizes, dim=-1)]
 
 
 def _distances(cosines: Tensor) -> Tensor:
     """Between vectors of length 1."""
     return torch.rsub(cosines, 2, alpha=2).clamp_(min=1e-6).sqrt()
+
+
+class Branch(nn.Sequential):
+    """Features, perhaps a dropout, and `layers` with ReLU."""
+
+    def forward(self, on: Operations[Matrix]) -> Matrix:
+        features, *dropouts, stack = cast(Any, self)
+        values, (*hidden, last) = features(on), list(stack)[::2]
+        for dropout in dropouts:
+            values = on.dropped(values, dropout)
+        for layer in hidden:
+            values = on.linear([values], Layer.of(layer), relu=True)
+        return on.linear([values], Layer.of(last))
 
 
 def layers(sizes: Sequence[int], activation: type[nn.Module] = nn.ReLU) -> nn.Sequential:

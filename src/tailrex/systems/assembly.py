@@ -22,7 +22,7 @@ from tailrex.nn.linear import Linear
 from tailrex.nn.network import Network
 from tailrex.nn.readouts import NetworkFusion, SoftmaxReadout, WeightedFusion
 from tailrex.nn.recurrent import Gru, WordAttentionGru
-from tailrex.nn.sides import MutualFeatures, PrototypeFeatures, TypeFeatures, layers
+from tailrex.nn.sides import Branch, MutualFeatures, PrototypeFeatures, TypeFeatures, layers
 from tailrex.nn.tokens import TokenEmbedding
 from tailrex.systems.joint import joint_readouts
 from tailrex.systems.settings import TREE_AGGREGATORS, Preset, Side
@@ -121,8 +121,8 @@ def _side(side: Side, preset: Preset, knowledge: Knowledge) -> nn.Module:
     if side == "types":
         types = TypeFeatures(len(knowledge.types) + 1, preset.type_size)
         dropout = Dropout(preset.dropout if preset.fusion == "network" else 0)
-        return nn.Sequential(types, dropout, layers([types.size, *preset.type_layers, relations]))
+        return Branch(types, dropout, layers([types.size, *preset.type_layers, relations]))
     features: MutualFeatures | PrototypeFeatures = MutualFeatures(knowledge.arrays["entity_vectors"])
     if side == "prototypes":
         features = PrototypeFeatures(knowledge, cosine=preset.prototype_measure == "cosine")
-    return nn.Sequential(features, layers([features.size, *preset.prototype_layers, relations]))
+    return Branch(features, layers([features.size, *preset.prototype_layers, relations]))
