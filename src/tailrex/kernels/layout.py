@@ -17,9 +17,10 @@ from tailrex.kernels.simd import (
     splat,
     store,
     store_first,
-    where_greater,
     zeros,
 )
+
+Shares = tuple[Array, Array, Array, Array]
 
 
 @njit(cache=True, nogil=True)
@@ -48,8 +49,8 @@ def forward_tables(places: Array, weight: Array, bias: Array) -> tuple[Array, Ar
 @njit(cache=True, nogil=True)
 def backward_tables(
     vectors: Array, distinct: Array, places: Array, weight: Array, shares: int
-) -> tuple[tuple[Array, Array, Array], tuple[Array, Array, Array]]:
-    """The `word_vectors`, `place_vectors` and `weight` of `piecewise.backward`, and zeros for their gradients."""
+) -> tuple[tuple[Array, Array, Array], Shares]:
+    """The `word_vectors`, `place_vectors` and `weight` of `piecewise.backward`, and room for its gradients."""
     size, word_size, filters = weight.shape[1] // WINDOW, vectors.shape[1], len(weight)
     (reach, place_size), blocks = places.shape[1:], -(-size // LANES)
     width = blocks * LANES
@@ -68,19 +69,18 @@ def backward_tables(
             for column in range(place_size):
                 by_place[side, place, word_size + side * place_size + column] = places[side, place, column]
     return (words.reshape(-1, width), by_place, by_filter.reshape(blocks, filters, WINDOW, LANES)), (
-        zeros(shares * words.size).reshape(shares, -1, width),
-        zeros(shares * by_place.size).reshape(shares, 2, reach, width),
-        zeros(shares * by_filter.size).reshape(shares, blocks, filters, WINDOW, LANES),
+        aligned(shares * words.size).reshape(shares, -1, width),
+        aligned(shares * by_place.size).reshape(shares, 2, reach, width),
+        aligned(shares * by_filter.size).reshape(shares, blocks, filters, WINDOW, LANES),
+        aligned(shares * filters).reshape(shares, filters),
     )
 
 
 @njit(cache=True, nogil=True)
-def gradients(
-    shares: tuple[Array, Array, Array], word_size: int, place_size: int, gradient: Array, winners: Array
-) -> tuple[Array, Array, Array, Array]:
-    """Of the distinct words, `places`, `weight` and the bias. `gradient` and `winners` are [S, G, F]."""
-    words, by_place, by_filter = shares
-    size, filters, width, reach = word_size + 2 * place_size, winners.shape[2], words.shape[2], by_place.shape[2]
+def gradients(shares: Shares, word_size: int, place_size: int) -> tuple[Array, Array, Array, Array]:
+    """Of the distinct words, `places`, `weight` and the bias."""
+    words, by_place, by_filter, bias = shares
+    size, filters, width, reach = word_size + 2 * place_size, bias.shape[1], words.shape[2], by_place.shape[2]
     d_words, d_places = np.empty((words.shape[1], word_size), np.float32), np.empty((2, reach, place_size), np.float32)
     d_weight, d_bias = np.empty((filters, WINDOW * size), np.float32), np.empty(filters, np.float32)
     for row in range(len(d_words)):
@@ -95,11 +95,7 @@ def gradients(
             at = column * filters * WINDOW + row * LANES
             _sum_shares(by_filter, at, d_weight, row * size + column, size - column)
     for column in range(0, filters, LANES):
-        summed, count = splat(0), filters - column
-        for at in range(column, winners.size, filters):
-            slope = load_first(gradient, at, count)
-            summed = summed + where_greater(load_first(winners, at, count), splat(-1), slope, splat(0))
-        store_first(d_bias, column, count, summed)
+        _sum_shares(bias, column, d_bias, column, filters - column)
     return d_words, d_places, d_weight, d_bias
 
 

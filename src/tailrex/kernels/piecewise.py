@@ -11,7 +11,18 @@ import numpy as np
 from numba import njit, prange
 
 from tailrex.data.ragged import Array
-from tailrex.kernels.simd import LANES, aligned, inlined, load, splat, store, store_first, where_greater
+from tailrex.kernels.simd import (
+    LANES,
+    aligned,
+    clear,
+    inlined,
+    load,
+    load_first,
+    splat,
+    store,
+    store_first,
+    where_greater,
+)
 
 WINDOW = 3
 _ROW = WINDOW * LANES
@@ -130,8 +141,9 @@ def backward(
     d_words: Array,
     d_places: Array,
     d_weight: Array,
+    d_bias: Array,
 ) -> None:
-    """Add to the last three, which are shaped like their namesakes behind a first axis of shares.
+    """Fill the last four, which are shaped like their namesakes behind a first axis of shares.
 
     Each thread has a fixed share of the sentences, so the result does not depend on timing.
     """
@@ -139,8 +151,13 @@ def backward(
     shares = len(d_words)
     for share in prange(shares):
         inputs, d_inputs = aligned(room), aligned(room)
+        clear(d_words[share])
+        clear(d_places[share])
+        clear(d_weight[share])
+        clear(d_bias[share])
         for first in range(share * _SENTENCES_AT_ONCE, len(anchors), shares * _SENTENCES_AT_ONCE):
             last = min(first + _SENTENCES_AT_ONCE, len(anchors))
+            _add_live(gradient[first:last], winners[first:last], d_bias[share])
             for block in range(len(weight)):
                 group = words, offsets, anchors, first, last, block * LANES
                 _move(word_vectors, place_vectors, inputs, group, True)
@@ -149,6 +166,17 @@ def backward(
                     gradient, winners, offsets, first, last, inputs, weight[block], d_inputs, d_weight[share, block]
                 )
                 _move(d_words[share], d_places[share], d_inputs, group, False)
+
+
+@inlined
+def _add_live(gradient: Array, winners: Array, d_bias: Array) -> None:
+    for column in range(0, len(d_bias), LANES):
+        count = len(d_bias) - column
+        summed = load_first(d_bias, column, count)
+        for at in range(column, winners.size, len(d_bias)):
+            slope = load_first(gradient, at, count)
+            summed = summed + where_greater(load_first(winners, at, count), splat(-1), slope, splat(0))
+        store_first(d_bias, column, count, summed)
 
 
 @njit(cache=True)

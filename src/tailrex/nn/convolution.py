@@ -82,7 +82,7 @@ class Convolution(nn.Module):
             slopes = gradient.reshape(winners.shape)
             tables, shares = layout.backward_tables(vectors, distinct, places, weight, share_threads())
             piecewise.backward(slopes, winners, *tables, *tokens, *shares)
-            d_vectors, *others = layout.gradients(shares, vectors.shape[1], places.shape[2], slopes, winners)
+            d_vectors, *others = layout.gradients(shares, vectors.shape[1], places.shape[2])
             return [SomeRows(distinct, d_vectors), *others]
 
         return tape.step(best.reshape(len(best), -1), parameters, backward)
