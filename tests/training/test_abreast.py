@@ -1,13 +1,16 @@
-"""Members of a committee that train at the same time."""
+"""Members of a committee that train at the same time, and batches that are scored so."""
 
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 import torch
 
+from tailrex.data import ragged
+from tailrex.facts import scoring
 from tailrex.training import loop
-from tailrex.training.abreast import abreast
+from tailrex.training.abreast import abreast, side_by_side
 
 
 def test_members_side_by_side_equal_members_in_turn(fit, use_threads, monkeypatch):
@@ -19,6 +22,35 @@ def test_members_side_by_side_equal_members_in_turn(fit, use_threads, monkeypatc
     assert len(threads) > 1 and torch.get_num_threads() == 2
     losses = ([epoch["loss"] for epoch in model.record["epochs"]] for model in (together, in_turn))
     np.testing.assert_allclose(*losses, rtol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["fast", "pa-trp"])
+def test_batches_side_by_side_give_the_rows_of_batches_in_turn(name, trained, materials, use_threads, monkeypatch):
+    model, cut, judge, threads = trained(name), ragged.cut, scoring.as_evidence, set()
+    monkeypatch.setattr(ragged, "cut", lambda offsets, most, _: cut(offsets, most, 7))
+    monkeypatch.setattr(scoring, "as_evidence", lambda *given: threads.add(threading.get_ident()) or judge(*given))
+    found = []
+    for count in (1, 2):
+        use_threads(count)
+        best = model.predict(materials.valid, 1)
+        found.append(np.column_stack([best["score"], best["text_score"], model.scores(materials.valid)]))
+        assert (len(threads) > 1) == (count > 1)
+    np.testing.assert_allclose(*found, atol=1e-6)
+
+
+@pytest.mark.parametrize(("items", "room", "each"), [(3, 2, 2), (4, 2, 1), (5, 8, 4), (99, 18, 3)])
+def test_cores_are_shared_among_as_many_workers_as_have_work(items, room, each, use_threads):
+    use_threads(2)
+    found = side_by_side(lambda item: (item, torch.get_num_threads()), iter(range(items)), room)
+    assert list(found) == [(item, each) for item in range(items)]
+
+
+def test_a_failed_batch_is_raised_and_later_threads_get_all_cores(use_threads):
+    use_threads(2)
+    with pytest.raises(ZeroDivisionError):
+        list(side_by_side(lambda item: 1 / (item - 5), iter(range(99)), 2))
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(torch.get_num_threads).result() == 2
 
 
 def test_a_job_that_is_left_alone_keeps_its_share(use_threads):

@@ -1,7 +1,7 @@
 """Run a network over a data set, a batch at a time, and apply what was fitted after its training."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import torch
@@ -14,7 +14,10 @@ from tailrex.facts.implications import imply, reads_reverses
 from tailrex.kernels.threads import own_turn
 from tailrex.nn.batch import Batch, Scores
 from tailrex.progress import track
+from tailrex.training.abreast import room_abreast, side_by_side
 from tailrex.training.dataset import Dataset
+
+Result = TypeVar("Result")
 
 _FEW_SENTENCES = 64
 """A progress bar would take longer to draw than these to score."""
@@ -37,43 +40,58 @@ class Scored(NamedTuple):
 def score_matrix(network: nn.Module, data: Dataset) -> Array:
     """[pairs, R - 1]."""
     scores = np.empty((len(data), len(data.knowledge.predicted)), np.float32)
-    for batch, raw in _scored(network, data, None, bool(data.knowledge.added)):
+
+    def keep(batch: Batch, raw: Scores) -> None:
         scores[batch.pairs] = raw.pair.cpu().numpy()
+
+    list(_scored(network, data, None, bool(data.knowledge.added), keep))
     return scores
 
 
-def score_with_evidence(network: nn.Module, data: Dataset, pairs: Array | None = None) -> Iterator[Scored]:
-    for batch, raw in _tracked(network, data, pairs):
+def score_with_evidence(network: nn.Module, data: Dataset, pairs: Array | None = None) -> Iterable[Scored]:
+    def judged(batch: Batch, raw: Scores) -> Scored:
         sentence, text = as_evidence(raw, data, batch)
-        yield Scored(batch, raw.pair.cpu().numpy(), sentence.cpu().numpy(), text.cpu().numpy(), raw)
+        return Scored(batch, raw.pair.cpu().numpy(), sentence.cpu().numpy(), text.cpu().numpy(), raw)
+
+    return _tracked(network, data, pairs, judged)
 
 
 def score_best(network: nn.Module, data: Dataset, count: int) -> tuple[Array, Array, Array]:
     """Each [pairs, count], best first: relations as columns of `Knowledge.predicted`, scores and text scores."""
     relations = np.empty((len(data), count), np.int32)
     scores, text_scores = np.empty(relations.shape, np.float32), np.empty(relations.shape, np.float32)
-    for batch, raw in _tracked(network, data, None):
+
+    def keep(batch: Batch, raw: Scores) -> None:
         values, best = raw.pair.topk(count)
         found: Sequence[Tensor] = best, values, as_evidence(raw, data, batch, best)[1]
         if not best.is_cpu:  # one copy from the device, and so one wait for it
             found = torch.stack([part.float() for part in found]).cpu().unbind()
         relations[batch.pairs], scores[batch.pairs], text_scores[batch.pairs] = map(Tensor.numpy, found)
+
+    list(_tracked(network, data, None, keep))
     return relations, scores, text_scores
 
 
-def _tracked(network: nn.Module, data: Dataset, pairs: Array | None) -> Iterable[tuple[Batch, Scores]]:
-    scored = _scored(network, data, pairs, True)
+def _tracked(
+    network: nn.Module, data: Dataset, pairs: Array | None, then: Callable[[Batch, Scores], Result]
+) -> Iterable[Result]:
+    _ = data.states_nothing  # once, on all cores, before the workers need it
+    scored = _scored(network, data, pairs, True, then)
     return track(scored, "scoring") if len(data.marks) > _FEW_SENTENCES else scored
 
 
-def _scored(network: nn.Module, data: Dataset, pairs: Array | None, evidence: bool) -> Iterator[tuple[Batch, Scores]]:
+def _scored(
+    network: nn.Module, data: Dataset, pairs: Array | None, evidence: bool, then: Callable[[Batch, Scores], Result]
+) -> Iterator[Result]:
+    """What `then` makes of each batch's scores. It may run on several threads at once."""
     knowledge, rules = data.knowledge, data.knowledge.arrays.get("implications")
     with_reverses = rules is not None and reads_reverses(rules)
     # Where the data has the reverses too, one pass scores both. Else they are scored only for the rules' sake.
     borrowed = with_reverses and (pairs is not None or not data.is_both_ways)
     source = data.both_ways if borrowed else data
     pairs = np.arange(len(source) // 2) if with_reverses and pairs is None else pairs
-    for batch in source.scoring_batches(pairs, with_reverses):
+
+    def score(batch: Batch) -> Result:
         with torch.no_grad(), own_turn():
             scores = network(batch, evidence)
         if rules is not None:
@@ -85,7 +103,9 @@ def _scored(network: nn.Module, data: Dataset, pairs: Array | None, evidence: bo
             half = batch.pairs[: len(batch) // 2]
             batch = data.batch(half, *ragged.select(data.bags.offsets, half))
             scores = Scores._make(part if part is None else part[: len(part) // 2] for part in scores)
-        yield batch, _with_added(scores, knowledge.arrays, batch) if knowledge.added else scores
+        return then(batch, _with_added(scores, knowledge.arrays, batch) if knowledge.added else scores)
+
+    return side_by_side(score, source.scoring_batches(pairs, with_reverses), room_abreast(data))
 
 
 def _with_added(scores: Scores, arrays: dict[str, Array], batch: Batch) -> Scores:

@@ -1,10 +1,11 @@
-"""Threads of training that each take a share of the cores: a committee's members, and the host's work for a GPU.
+"""Threads that each take a share of the cores: a committee's members, batches to score, and a GPU's work on the host.
 
-Much of either keeps only one core busy, so side by side they are quicker than with all cores in turn.
+Much of each keeps only one core busy, so side by side they are quicker than with all cores in turn.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, islice
 from threading import Event
 from typing import TypeVar
 
@@ -18,11 +19,11 @@ from tailrex.training.dataset import Dataset
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_MOST_AHEAD = 6
+_MOST_WORKERS = 6
 
 
 def room_abreast(data: Dataset) -> int:
-    """How many networks may train at once. A transformer or a user's encoder draws from PyTorch's one generator."""
+    """How many networks may run at once. A transformer or a user's encoder draws from PyTorch's one generator."""
     own_parts = not data.preset.transformer and data.preset.encoder != "custom"
     possible = own_parts and data.device.type == "cpu" and team.size() == 1 and kernels_may_overlap()
     return torch.get_num_threads() if possible else 1
@@ -59,12 +60,22 @@ def abreast(jobs: Sequence[Callable[[Event], Result] | None]) -> list[Result]:
 def in_advance(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """As `map`, with the next few items under way on a core each."""
     if not kernels_may_overlap():
-        yield from map(function, items)
-        return
+        return map(function, items)
+    return _on_workers(function, items, min(max(torch.get_num_threads() - 1, 1), _MOST_WORKERS), 1)
+
+
+def side_by_side(function: Callable[[Item], Result], items: Iterator[Item], room: int) -> Iterator[Result]:
+    """As `map`, with `room` cores shared among a few workers. Each gets at least two items, or it would idle."""
+    first = list(islice(items, 2 * min(room, _MOST_WORKERS)))
+    if (workers := len(first) // 2) < 2:
+        return map(function, chain(first, items))
+    return _on_workers(function, chain(first, items), workers, room // workers)
+
+
+def _on_workers(function: Callable[[Item], Result], items: Iterable[Item], workers: int, each: int) -> Iterator[Result]:
     threads = torch.get_num_threads()
-    workers = min(max(threads - 1, 1), _MOST_AHEAD)
     try:
-        with ThreadPoolExecutor(workers, initializer=_take_threads, initargs=(1,)) as pool:
+        with ThreadPoolExecutor(workers, initializer=_take_threads, initargs=(each,)) as pool:
             yield from ahead(pool, workers, function, items)
     finally:
         torch.set_num_threads(threads)

@@ -98,7 +98,10 @@ class Dataset:
         heavy = self.preset.transformer or self.preset.aggregator == "dpen"
         scores = _SCORED_ON_CPU if self.device.type == "cpu" or heavy else _SCORED_ELSEWHERE
         sentences = min(max(scores // len(self.relations), 256), scores // 128)
-        for part in ragged.cut(offsets, sentences, len(pairs)):
+        # A bag's clues outweigh a sentence, and glibc unmaps a worker's memory beyond 64 MB after every batch.
+        is_joint_on_cpu = self.preset.aggregator == "joint" and self.device.type == "cpu" and not heavy
+        bags = sentences // (6 if with_reverses else 3) if is_joint_on_cpu else len(pairs)
+        for part in ragged.cut(offsets, sentences, bags):
             if with_reverses:
                 both = np.append(pairs[part], pairs[part] + len(self) // 2)
                 yield self.batch(both, *ragged.select(self.bags.offsets, both))
