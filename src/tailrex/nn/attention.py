@@ -40,16 +40,14 @@ class Attention(Aggregator):
     def weights(self, vectors: Tensor, batch: Batch, gold: Tensor | None) -> Tensor:
         """[S, K, R], or [S, K, 1] for the relation `gold` [B]. A bag's weights sum to 1 over sentences and levels."""
 
-    def extra_logits(self, vectors: Tensor, batch: Batch, bag: Tensor | None) -> Tensor | float:
-        """Any term besides the classifier's, linear in `vectors` [N, K, H]."""
-        return 0.0
+    def classify(self, pooled: Tensor, batch: Batch) -> Tensor:
+        """[B, K, H] to [B, R]."""
+        return self.classifier(pooled.flatten(1))
 
     def bag_logits(self, vectors: Tensor, batch: Batch, gold: Tensor) -> Tensor:
         vectors = self.dropout(vectors)  # here and on the bag, as in the code of OpenNRE and PA-TRP
-        pooled = self.dropout(
-            weighted_sums(self.levels * self.weights(vectors, batch, gold).flatten(1), vectors, batch)
-        )
-        return self.classifier(pooled.flatten(1)) + self.extra_logits(pooled, batch, None)
+        weights = self.levels * self.weights(vectors, batch, gold).flatten(1)
+        return self.classify(self.dropout(weighted_sums(weights, vectors, batch)), batch)
 
     def probabilities(self, vectors: Tensor, text: Tensor, batch: Batch, fuse: Fuse) -> Tensor:
         logits = fuse(text, batch.bag)
@@ -144,14 +142,12 @@ class TypedAttention(Attention):
         scores = self.level_logits(vectors, batch)
         return batch.softmax(scores if gold is None else scores.gather(2, batch.spread(gold).view(-1, 1, 1)))
 
-    def extra_logits(self, vectors: Tensor, batch: Batch, bag: Tensor | None) -> Tensor:
+    def classify(self, pooled: Tensor, batch: Batch) -> Tensor:
         # The change is `basis` times a short code, so it is applied to the sentence instead of being built.
-        codes = self._codes(batch)
-        codes = codes if bag is None else codes.index_select(0, bag)
-        return (codes * self.basis(vectors)).sum(2)
+        return super().classify(pooled, batch) + (self._codes(batch) * self.basis(pooled)).sum(2)
 
     def level_logits(self, vectors: Tensor, batch: Batch) -> Tensor:
-        return super().level_logits(vectors, batch) + self.extra_logits(vectors[:, None], batch, batch.bag)[:, None]
+        return super().level_logits(vectors, batch) + dots(self._codes(batch), self.basis(vectors), batch)[:, None]
 
     def _codes(self, batch: Batch) -> Tensor:
         """[B, R, type size]."""
@@ -159,9 +155,10 @@ class TypedAttention(Attention):
         types = self.types.index_select(0, batch.tensor(used))
         present = np.zeros((2 * len(batch), len(used)), np.float32)
         present[np.repeat(np.arange(len(present)), np.diff(batch.types.offsets)), ids] = 1
-        attended = []
-        for side, queries in enumerate(self.type_queries):
+        codes = self.relation_codes + self.generator.bias
+        # The generator is linear, so it meets the few types before they are mixed.
+        for side, (queries, part) in enumerate(zip(self.type_queries, self.generator.weight.chunk(2, 1), strict=True)):
             weight, has = (types @ queries.T).clamp(-30, 30).exp(), batch.tensor(present)[side::2]
-            total = has @ (weight[:, :, None] * types[:, None]).flatten(1)
-            attended.append(total.view(len(batch), len(queries), -1) / (has @ weight)[:, :, None])
-        return (self.generator(torch.cat(attended, dim=2)) + self.relation_codes).tanh()
+            total = has @ (weight[:, :, None] * (types @ part.T)[:, None]).flatten(1)
+            codes = codes.addcmul(total.view(len(batch), len(queries), -1), (has @ weight).reciprocal()[:, :, None])
+        return codes.tanh_()
