@@ -16,6 +16,8 @@ from speed_rows.presets import OTHERS, ROUNDS, beside, best, rates_of
 
 PEER_ROWS = 1500
 """OpenNRE reads only the start of each input."""
+_TRIES = 2
+"""Epochs and scorings in each of our rounds. OpenNRE gets as many in all."""
 _WORDS = np.array([f"w{word}" for word in range(20_000)], object)
 
 
@@ -39,14 +41,15 @@ SHAPES = {
 
 def shapes(bench: Bench) -> str:
     data, part, sizes = (bench.folder / name for name in ("shape.jsonl", "shape-part.jsonl", "shape.json"))
-    peer_lines, preset_lines = [], []
+    peer_lines, preset_lines, rounds = [], [], bench.size(ROUNDS, 1)
     for name, shape in bench.size(SHAPES, {"100 pairs": Shape(pairs=100, batch=16)}).items():
         with data.open("w") as lines:
             lines.writelines(_rows(shape))
         with data.open() as lines:
             part.write_text("".join(islice(lines, PEER_ROWS)))
-        ours = apart(_ours, data, shape, sizes, bench.size(ROUNDS, 1))
-        theirs, (training, scoring) = run_peer("opennre_pcnn.py", part, part, sizes, "--workers", 0), ours["pcnn-att"]
+        ours = apart(_ours, data, shape, sizes, rounds)
+        theirs = run_peer("opennre_pcnn.py", part, part, sizes, "--workers", 0, "--epochs", rounds * _TRIES)
+        training, scoring = ours["pcnn-att"]
         compared = (
             rate("", training, theirs["training"]),
             rate("", scoring, count_rows(part) / theirs["scoring_seconds"]),
@@ -77,7 +80,7 @@ def _ours(data: Path, shape: Shape, sizes: Path, rounds: int) -> dict[str, Any]:
     settings = NO_PRETRAINING | {"batch_bags": shape.batch, "bag_sentences": shape.sentences}  # whole bags, as OpenNRE
     figures: dict[str, Any] = {}
     for preset in ("pcnn-att", *OTHERS) * rounds:
-        given = {"settings": settings, "epochs": 2, "valid_share": 0, "cooccurrence": counts, "device": "cpu"}
+        given = {"settings": settings, "epochs": _TRIES, "valid_share": 0, "cooccurrence": counts, "device": "cpu"}
         model = tailrex.train(data, preset=preset, **given)
         figures[preset] = best(rates_of(model, data, data), figures.get(preset))
         if "plain_gb" not in figures:

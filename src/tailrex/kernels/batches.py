@@ -4,6 +4,7 @@ import numpy as np
 from numba import njit
 
 from tailrex.data.ragged import Array
+from tailrex.kernels.windows import append
 
 
 @njit(cache=True, nogil=True)
@@ -69,6 +70,5 @@ def _runs(values: Array, starts: Array, ends: Array) -> tuple[Array, Array]:
         offsets[row + 1] = offsets[row] + ends[row] - starts[row]
     found = np.empty(offsets[-1], values.dtype)
     for row in range(len(starts)):
-        for index in range(ends[row] - starts[row]):
-            found[offsets[row] + index] = values[starts[row] + index]
+        append(found, offsets[row], values, starts[row], ends[row])
     return found, offsets

@@ -32,11 +32,11 @@ def pack(
         first, second = int(marks[row, 2 * swapped]), int(marks[row, 2 - 2 * swapped])
         if mask or len(tokens) == 0:
             first_end, second_end = marks[row, 2 * swapped + 1], marks[row, 3 - 2 * swapped]
-            size = _append(masked, 0, tokens, 0, first)
+            size = append(masked, 0, tokens, 0, first)
             masked[size] = HEAD_MASK + swapped
-            second = _append(masked, size + 1, tokens, first_end, second)
+            second = append(masked, size + 1, tokens, first_end, second)
             masked[second] = TAIL_MASK - swapped
-            tokens = masked[: _append(masked, second + 1, tokens, max(first_end, second_end), len(tokens))]
+            tokens = masked[: append(masked, second + 1, tokens, max(first_end, second_end), len(tokens))]
 
         size = min(len(tokens), max_length)
         excess = len(tokens) - size
@@ -44,8 +44,8 @@ def pack(
         begin = min(max(0, (first + second - skipped + 1 - size) // 2), excess - skipped)
         cut = (first + second - skipped) // 2 + 1 if skipped else begin
         packed[offsets[row]] = EDGE
-        end = _append(packed, offsets[row] + 1, tokens, begin, cut)
-        end = _append(packed, end, tokens, cut + skipped, begin + size + skipped)
+        end = append(packed, offsets[row] + 1, tokens, begin, cut)
+        end = append(packed, end, tokens, cut + skipped, begin + size + skipped)
         packed[end] = EDGE
         offsets[row + 1] = end + 1
         anchors[row, swapped], anchors[row, 1 - swapped] = first - begin, second - begin - skipped
@@ -53,7 +53,8 @@ def pack(
 
 
 @njit(cache=True, inline="always")
-def _append(target: Array, size: int, source: Array, start: int, end: int) -> int:
+def append(target: Array, size: int, source: Array, start: int, end: int) -> int:
+    """Copy `source[start:end]` behind the first `size` items of `target`, and return how many that has then."""
     for index in range(end - start):  # unsigned, so that the loop is vectorised
         target[np.uint64(size + index)] = source[np.uint64(start + index)]
     return size + max(end - start, 0)

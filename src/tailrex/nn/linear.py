@@ -22,7 +22,7 @@ def linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
             return functional.linear(rows, weight, bias)
         # Still float32, but on AMD's CPUs oneDNN is twice as quick as the default, MKL.
         return functional.linear(rows.to_mkldnn(), weight.contiguous(), bias).to_dense()
-    if rows.dim() != 2 or rows.dtype != torch.float32:
+    if rows.dim() != 2 or rows.dtype != torch.float32 or not work:
         return functional.linear(rows, weight, bias)
     if work >= _LARGE_IN_TRAINING:
         return (HalfLinear.apply if in_quick_products() else functional.linear)(rows, weight, bias)

@@ -37,12 +37,16 @@ class Group(NamedTuple):
 
 
 def optimizer_for(module: nn.Module, preset: Preset) -> Optimizer:
+    return optimizer_kind(module, preset)(module, preset)
+
+
+def optimizer_kind(module: nn.Module, preset: Preset) -> Callable[[nn.Module, Preset], Optimizer]:
     device = next(module.parameters()).device
     if preset.optimizer == "adamw" and uses_triton(device):
-        return TritonAdam(module, preset)
+        return TritonAdam
     if preset.optimizer == "adamw" and all(map(KernelAdam.suits, module.parameters())):
-        return KernelAdam(module, preset)
-    return TorchOptimizer(module, preset)
+        return KernelAdam
+    return TorchOptimizer
 
 
 def rate_at(progress: float, preset: Preset) -> float:

@@ -7,14 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tailrex.kernels.gpu import uses_triton
 from tailrex.nn.convolution import Convolution
 from tailrex.nn.network import Network
 from tailrex.nn.on_host import OnHost
 from tailrex.nn.tape import Tape
 from tailrex.training.dataset import Dataset
 from tailrex.training.objectives import MultiLabel, Objective
-from tailrex.training.optimizers import KernelAdam
+from tailrex.training.optimizers import KernelAdam, optimizer_kind
 from tailrex.training.steps import Plan, Stepper
 
 
@@ -22,7 +21,7 @@ def can_tape(network: Network, objective: Objective, data: Dataset) -> bool:
     """Any other part leaves its gradient to autograd."""
     is_joint = isinstance(objective, MultiLabel) and not data.preset.transformer
     own_parts = is_joint and type(network.encoder) is Convolution
-    return own_parts and data.device.type == "cpu" and not uses_triton(data.device) and data.preset.optimizer == "adamw"
+    return own_parts and optimizer_kind(network, data.preset) is KernelAdam
 
 
 class TapedStepper(Stepper):

@@ -18,7 +18,7 @@ from tailrex.formats.source import Source
 from tailrex.progress import log
 from tailrex.storage import refuse_inputs
 
-_SUFFIXES = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet", ".ttl": "rdf", ".nt": "rdf"}
+SUFFIXES = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet", ".ttl": "rdf", ".nt": "rdf"}
 
 
 def export(
@@ -75,9 +75,9 @@ def _writer(out: Path, format: str | None, base: str) -> Callable[[Iterator[Fact
         "neo4j": write_neo4j,
     }
     suffix = Source(out).suffix
-    chosen = format.lower() if format else _SUFFIXES.get(suffix)
+    chosen = format.lower() if format else SUFFIXES.get(suffix)
     if chosen is None:
-        remedy = f"End it in {', '.join(_SUFFIXES)}, or give --format, such as neo4j for a folder."
+        remedy = f"End it in {', '.join(SUFFIXES)}, or give --format, such as neo4j for a folder."
         raise InputError("the name gives no format", remedy, file=out)
     if chosen not in writers:
         raise InputError(f"{format!r} is not a format", f"Choose one of: {', '.join(writers)}.")

@@ -24,9 +24,12 @@ from tailrex.progress import Stopwatch
 from tailrex.shards.workspace import workspace
 from tailrex.storage import folder_near, refuse_inputs
 from tailrex.urls import locate
+from tailrex.workflows.export import SUFFIXES
 from tailrex.workflows.load import files_of, load
 from tailrex.workflows.model import Model
 from tailrex.workflows.partitions import find_facts
+
+_OTHER_FORMATS = {".tsv", ".xlsx", *(suffix for suffix, format in SUFFIXES.items() if format != "jsonl")}
 
 
 def extract(
@@ -57,7 +60,7 @@ def extract(
     inputs = [*corpus_files(corpus).values(), *graph_files, feedback, *files_of(model)]
     for path in filter(None, (out, suggested)):
         refuse_inputs(path, *inputs, out if path is suggested else None)
-        if PurePath((file := locate(path)).name).suffix.lower() in (".csv", ".tsv", ".xlsx", ".parquet", ".ttl", ".nt"):
+        if PurePath((file := locate(path)).name).suffix.lower() in _OTHER_FORMATS:
             remedy = "Name it .jsonl, then convert it with `tailrex export`."
             raise InputError("facts are written as JSON lines", remedy, file=file)
     watch, decisions = Stopwatch(), None if feedback is None else read_feedback(feedback)
