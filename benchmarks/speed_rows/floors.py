@@ -22,6 +22,7 @@ from tailrex.kernels import (
     mixing,
     negative_sampling,
     piecewise,
+    pooling,
     tokens,
     transe,
     windows,
@@ -76,6 +77,10 @@ def _edges(_: None, vectors: Array, contexts: Array, edges: Array, *rest: Any) -
     return operations, _bytes(vectors, contexts, edges)
 
 
+def _pooled(result: Array, weights: Array, other: Array, _: Array) -> Work:
+    return 2 * weights.size * result.shape[-1], _bytes(result, weights, other)
+
+
 def _mixing(result: Array, weights: Array, logits: Array, _: Array) -> Work:
     exponential = 20
     return (2 * len(logits) + exponential * len(result)) * logits.shape[1] ** 2, _bytes(result, weights, logits)
@@ -84,10 +89,12 @@ def _mixing(result: Array, weights: Array, logits: Array, _: Array) -> Work:
 KERNELS: dict[str, tuple[Any, Callable[..., Work]]] = {
     "Convolution and pooling": (piecewise.forward, _forward),
     "Its backward pass": (piecewise.backward, _backward),
-    "Layers of `fast`": (dense.affine, _layer),
+    "Layers that skip zeros": (dense.affine, _layer),
     "Their gradients": (dense.layer_gradients, _layer_gradients),
     "The network that relations share": (channels.forward, _shared_network),
     "Adam": (adam.step, _adam),
+    "Pooling a bag in training": (pooling.weighted_sums, _pooled),
+    "The gradient of its sentences": (pooling.weighted_rows, _pooled),
     "Attention at test time": (mixing.own_probabilities, _mixing),
     "Negative sampling": (negative_sampling.train_edges, _edges),
     "TransE": (transe.train_triples, lambda _, *given: (6 * PRESET.transe_size * len(given[2]), _bytes(*given))),
