@@ -24,9 +24,8 @@ def test_members_side_by_side_equal_members_in_turn(fit, use_threads, monkeypatc
     np.testing.assert_allclose(*losses, rtol=1e-6)
 
 
-@pytest.mark.parametrize("name", ["fast", "pa-trp"])
-def test_batches_side_by_side_give_the_rows_of_batches_in_turn(name, trained, materials, use_threads, monkeypatch):
-    model, cut, judge, threads = trained(name), ragged.cut, scoring.as_evidence, set()
+def test_batches_side_by_side_give_the_rows_of_batches_in_turn(trained, materials, use_threads, monkeypatch):
+    model, cut, judge, threads = trained("fast"), ragged.cut, scoring.as_evidence, set()
     monkeypatch.setattr(ragged, "cut", lambda offsets, most, _: cut(offsets, most, 7))
     monkeypatch.setattr(scoring, "as_evidence", lambda *given: threads.add(threading.get_ident()) or judge(*given))
     found = []

@@ -105,7 +105,9 @@ def _scored(
             scores = Scores._make(part if part is None else part[: len(part) // 2] for part in scores)
         return then(batch, _with_added(scores, knowledge.arrays, batch) if knowledge.added else scores)
 
-    return side_by_side(score, source.scoring_batches(pairs, with_reverses), room_abreast(data))
+    # Other readouts keep the cores busy within a batch, and would gain little for each worker's memory.
+    room = room_abreast(data) if data.preset.aggregator == "joint" else 1
+    return side_by_side(score, source.scoring_batches(pairs, with_reverses), room)
 
 
 def _with_added(scores: Scores, arrays: dict[str, Array], batch: Batch) -> Scores:
