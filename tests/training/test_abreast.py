@@ -1,7 +1,9 @@
 """Members of a committee that train at the same time, and batches that are scored so."""
 
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -42,6 +44,12 @@ def test_cores_are_shared_among_as_many_workers_as_have_work(items, room, each, 
     use_threads(2)
     found = side_by_side(lambda item: (item, torch.get_num_threads()), iter(range(items)), room)
     assert list(found) == [(item, each) for item in range(items)]
+
+
+def test_the_items_that_were_counted_are_let_go():
+    references = side_by_side(weakref.ref, (np.zeros(1) for _ in range(9)), 1)
+    first, *_ = islice(references, 4)
+    assert first() is None
 
 
 def test_a_failed_batch_is_raised_and_later_threads_get_all_cores(use_threads):

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-ROWS = 32
+_ROWS = 32
 """Rows are padded to a multiple of this. oneDNN compiles a routine for each new shape, slower than the product."""
 
 
@@ -28,6 +28,6 @@ class HalfLinear(torch.autograd.Function):
 
 
 def _padded_half(rows: Tensor) -> Tensor:
-    padded = torch.empty(len(rows) + -len(rows) % ROWS, rows.shape[1], dtype=torch.bfloat16)
+    padded = torch.empty(len(rows) + -len(rows) % _ROWS, rows.shape[1], dtype=torch.bfloat16)
     padded[: len(rows)], padded[len(rows) :] = rows, 0
     return padded

@@ -67,9 +67,9 @@ def in_advance(function: Callable[[Item], Result], items: Iterable[Item]) -> Ite
 def side_by_side(function: Callable[[Item], Result], items: Iterator[Item], room: int) -> Iterator[Result]:
     """As `map`, with `room` cores shared among a few workers. Each gets at least two items, or it would idle."""
     first = list(islice(items, 2 * min(room, _MOST_WORKERS)))
-    if (workers := len(first) // 2) < 2:
-        return map(function, chain(first, items))
-    return _on_workers(function, chain(first, items), workers, room // workers)
+    # Given the list itself, `chain` would keep these items, and all that is cached on them, until the end.
+    workers, items = len(first) // 2, chain(iter(first), items)
+    return map(function, items) if workers < 2 else _on_workers(function, items, workers, room // workers)
 
 
 def _on_workers(function: Callable[[Item], Result], items: Iterable[Item], workers: int, each: int) -> Iterator[Result]:
