@@ -1,0 +1,1 @@
+"""Models that say which facts a text states."""

@@ -1,0 +1,1 @@
+"""From raw text to documents with their sentences, mentions and values."""
