@@ -17,6 +17,7 @@ from tailrex.formats.graph import read_graph
 from tailrex.formats.relations import read_relations
 from tailrex.kernels.threads import share_threads
 from tailrex.progress import Stopwatch
+from tailrex.storage import ownership
 from tailrex.training.materials import Materials
 from tailrex.workflows.align import align_corpus
 from tailrex.workflows.train import fit_model
@@ -27,6 +28,14 @@ from tests.tiny import TINY, tiny_transformer
 def usual_threads():
     """Numba's start gives PyTorch every core. The package undoes that, but a test that calls a kernel would not."""
     return share_threads()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def records_stay_out_of_the_users_cache(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cache")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(ownership, "cache_folder", lambda: folder)
+        yield
 
 
 @pytest.fixture(autouse=True)

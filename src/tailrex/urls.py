@@ -39,6 +39,10 @@ class Url:
     def name(self) -> str:
         return PurePosixPath(self.key).name
 
+    @property
+    def parent(self) -> "Url":
+        return replace(self, key=str(PurePosixPath(self.key).parent))
+
     def resolve(self) -> "Url":
         return self
 

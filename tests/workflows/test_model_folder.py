@@ -49,7 +49,7 @@ def test_names_stay_text_in_the_card(trained):
 def test_an_edited_card_neither_damages_the_model_nor_is_lost(folder):
     (folder / "README.md").write_text("mine")
     model = tailrex.load(folder)
-    with pytest.raises(tailrex.InputError, match=r"README\.md: this model card has been edited"):
+    with pytest.raises(tailrex.InputError, match=r"README\.md: tailrex did not write"):
         model.save(folder)
     assert (folder / "README.md").read_text() == "mine"
     (folder / "README.md").unlink()
@@ -60,7 +60,7 @@ def test_an_edited_card_neither_damages_the_model_nor_is_lost(folder):
 def test_a_model_of_format_1_is_replaced_unless_it_has_a_readme(tmp_path):
     old = shutil.copytree(FIXTURES / "format-1" / "lekan", tmp_path / "old")
     (old / "README.md").write_text("mine")
-    with pytest.raises(tailrex.InputError, match=r"would delete 'README\.md'"):
+    with pytest.raises(tailrex.InputError, match=r"README\.md: tailrex did not write"):
         tailrex.load(old).save(old)
     (old / "README.md").unlink()
     tailrex.load(old).save(old)

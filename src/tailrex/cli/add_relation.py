@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from tailrex.cli.options import Device, ModelFolder, OptionalCorpus, OutFolder
+from tailrex.cli.options import Device, Force, ModelFolder, OptionalCorpus, OutFolder
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The new relation.")]
 Description = Annotated[str, typer.Option("--description", help="What it means, in the words of the other relations.")]
@@ -20,6 +20,7 @@ def command(
     kg: Facts = None,
     corpus: OptionalCorpus = None,
     device: Device = "auto",
+    force: Force = False,
 ) -> None:
     """Add a relation to a model from a description and a few example pairs, without training."""
     arguments = dict(locals())

@@ -1,6 +1,6 @@
 import typer
 
-from tailrex.cli.options import Corpus, Engine, Entities, Kg, OutFolder, RayAddress, Seed
+from tailrex.cli.options import Corpus, Engine, Entities, Force, Kg, OutFolder, RayAddress, Seed
 
 
 def command(
@@ -11,11 +11,14 @@ def command(
     seed: Seed = 0,
     engine: Engine = "local",
     ray_address: RayAddress = None,
+    force: Force = False,
 ) -> None:
     """Label a corpus from a knowledge graph, and write training, validation and test files."""
     from tailrex.corpus.summary import describe
     from tailrex.urls import locate
     from tailrex.workflows.align import align
 
-    typer.echo(describe(align(kg, corpus, out, entities, seed, engine=engine, ray_address=ray_address).summary))
+    typer.echo(
+        describe(align(kg, corpus, out, entities, seed, engine=engine, ray_address=ray_address, force=force).summary)
+    )
     typer.echo(f"Wrote {locate(out)}; summary.json has every count.")

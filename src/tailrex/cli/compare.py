@@ -38,6 +38,7 @@ def command(
     tail_lists: options.TailLists = None,
     keep_repeats: KeepRepeats = False,
     device: options.Device = "auto",
+    force: options.Force = False,
 ) -> None:
     """Train presets side by side, and write the papers' tables and figures. Run it again to resume."""
     arguments = dict(locals())

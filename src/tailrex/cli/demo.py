@@ -2,13 +2,13 @@ from pathlib import Path
 
 import typer
 
-from tailrex.cli.options import OutFolder
+from tailrex.cli.options import Force, OutFolder
 from tailrex.cli.run import show
 
 
-def command(out: OutFolder = Path("tailrex-demo")) -> None:
+def command(out: OutFolder = Path("tailrex-demo"), force: Force = False) -> None:
     """Do the whole job on a small, model-written graph and corpus. Needs no download."""
     from tailrex.workflows.demo import NOTE, demo
 
-    show(demo(out), out)
+    show(demo(out, force=force), out)
     typer.echo(NOTE)

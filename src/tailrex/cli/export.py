@@ -3,11 +3,12 @@ from typing import Annotated
 
 import typer
 
+from tailrex.cli.options import Feedback, Force
+
 Facts = Annotated[Path, typer.Argument(metavar="FACTS", help="A file of facts, or the folder of a run.")]
 Out = Annotated[Path, typer.Option("--out", help="A .csv, .jsonl, .parquet, .ttl or .nt file, or a folder for neo4j.")]
 Format = Annotated[str | None, typer.Option("--format", help="csv, jsonl, parquet, rdf or neo4j. Else by the suffix.")]
 MinScore = Annotated[float, typer.Option("--min-score", min=0, max=1, help="The lowest score of a written fact.")]
-Feedback = Annotated[Path | None, typer.Option("--feedback", help="Decisions from a review. Drops rejected facts.")]
 AcceptedOnly = Annotated[bool, typer.Option("--accepted-only", help="With --feedback, drop undecided facts too.")]
 Base = Annotated[str, typer.Option("--base", metavar="IRI", help="For RDF: what goes before an id that is no IRI.")]
 
@@ -20,6 +21,7 @@ def command(
     feedback: Feedback = None,
     accepted_only: AcceptedOnly = False,
     base: Base = "urn:tailrex:",
+    force: Force = False,
 ) -> None:
     """Write facts as CSV, JSON lines, Parquet, RDF or Neo4j's import files."""
     arguments = dict(locals())

@@ -9,6 +9,7 @@ from tailrex.cli.options import (
     Engine,
     Entities,
     Feedback,
+    Force,
     ModelFolder,
     OptionalKg,
     OutFile,
@@ -41,6 +42,7 @@ def command(
     ray_address: RayAddress = None,
     precision: Precision = None,
     feedback: Feedback = None,
+    force: Force = False,
 ) -> None:
     """Find new facts in raw text with a trained model, best first, each with its evidence."""
     arguments = dict(locals())

@@ -45,7 +45,10 @@ Engine = Annotated[str, Option("--engine", metavar="local|ray", help="What works
 RayAddress = Annotated[
     str | None, Option("--ray-address", metavar="ADDRESS", help="A running Ray cluster. Else Ray starts locally.")
 ]
-Feedback = Annotated[Path | None, Option("--feedback", help="Decisions on facts, as the report saves them.")]
+Feedback = Annotated[
+    list[Path] | None, Option("--feedback", help="Decisions on facts, from the report or a sheet. May be repeated.")
+]
+Force = Annotated[bool, Option("--force", help="Replace files that tailrex did not write, or that were changed since.")]
 Precision = Annotated[
     float | None, Option("--precision", help="List only as many facts as reach this precision, such as 0.9.")
 ]

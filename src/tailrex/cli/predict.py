@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from tailrex.cli.options import Device, LabelledFile, ModelFolder, OutFile, Precision
+from tailrex.cli.options import Device, Force, LabelledFile, ModelFolder, OutFile, Precision
 
 TopK = Annotated[int, typer.Option("--top-k", min=0, help="Relations to keep for each pair; 0 keeps all.")]
 
@@ -14,8 +14,9 @@ def command(
     top_k: TopK = 10,
     device: Device = "auto",
     precision: Precision = None,
+    force: Force = False,
 ) -> None:
     """Score marked pairs, and write each one's best relations as JSON lines. Labels in FILE are ignored."""
     from tailrex.workflows.predict import predict
 
-    predict(model, file, out, top_k, device, precision=precision)
+    predict(model, file, out, top_k, device, precision=precision, force=force)

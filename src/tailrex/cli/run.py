@@ -27,6 +27,7 @@ def command(
     precision: options.Precision = None,
     feedback: options.Feedback = None,
     tensorboard: options.TensorBoard = None,
+    force: options.Force = False,
 ) -> None:
     """Find new facts for a knowledge graph in raw text: align, train, evaluate and extract."""
     arguments = dict(locals())

@@ -30,6 +30,7 @@ def command(
     negative_share: NegativeShare = 1.0,
     feedback: options.Feedback = None,
     tensorboard: options.TensorBoard = None,
+    force: options.Force = False,
 ) -> None:
     """Train a model on labelled sentences."""
     arguments = dict(locals())

@@ -34,3 +34,21 @@ def merged_entities(*tables: pa.Table) -> pa.Table:
         for column in ("aliases", "types")
     ]
     return pa.table([ids, name, *lists], schema=ENTITIES).combine_chunks()
+
+
+def extended_entities(known: pa.Table, given: pa.Table) -> pa.Table:
+    """`merged_entities`, where `given` comes first and yet a `known` entity keeps every name that it had."""
+    merged = merged_entities(given, known)
+    earlier = known.filter(pc.is_in(known["id"], given["id"].combine_chunks()))
+    names = {
+        row["id"]: [*([] if row["name"] in (None, row["id"]) else [row["name"]]), *row["aliases"]]
+        for row in earlier.to_pylist()
+    }
+    # The given entities lead the merged table.
+    lead = merged[: len(given["id"].unique())]
+    aliases = [
+        [alias for alias in dict.fromkeys([*row["aliases"], *names.get(row["id"], ())]) if alias != row["name"]]
+        for row in lead.to_pylist()
+    ]
+    column = joined(pa.array(aliases, ENTITIES.field("aliases").type), merged["aliases"][len(lead) :])
+    return merged.set_column(ENTITIES.get_field_index("aliases"), "aliases", column)

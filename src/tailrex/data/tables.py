@@ -1,6 +1,6 @@
 """The columns of the Arrow tables that readers return and every stage takes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from os import PathLike
 
@@ -11,6 +11,8 @@ import pyarrow.compute as pc
 from tailrex.data.ragged import Array
 
 PathArg = str | PathLike[str]
+PathArgs = PathArg | Sequence[PathArg]
+"""One file or several."""
 
 NA = "NA"
 """The label of a pair without a relation. Readers map other spellings to it."""

@@ -29,6 +29,8 @@ def select(
     accepted, rejected = (decisions.filter(np.asarray(decisions["accepted"]) == verdict) for verdict in (True, False))
     listed, summary = facts.supported, {}
     is_accepted, is_rejected = is_among(listed, accepted), is_among(listed, rejected)
+    if unmatched := (~is_among(decisions, listed) & ~is_among(decisions, facts.suggested)).sum():
+        log.info("decisions that match none of the facts found: %d of %d", unmatched, len(decisions))
     kept = ~is_rejected
     if precision is not None:
         relation, score = positions(listed["relation"], pa.array(knowledge.predicted)), listed["score"].to_numpy()

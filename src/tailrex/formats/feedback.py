@@ -1,8 +1,11 @@
 """Decisions on facts: the file that the report saves, or a table with a `decision` column."""
 
+from os import PathLike
+from typing import Any
+
 import pyarrow as pa
 
-from tailrex.data.tables import NA, TRIPLES, PathArg
+from tailrex.data.tables import NA, TRIPLES, PathArgs
 from tailrex.formats import records
 from tailrex.formats.cells import unescaped
 from tailrex.formats.columns import Layout, read_rows
@@ -42,11 +45,16 @@ class _Evidence(Fields):
     evidence: tuple[Sentence, ...] = ()
 
 
-def read_feedback(path: PathArg) -> pa.Table:
-    """`FEEDBACK`, with the last decision on each triple. A row whose decision is blank is undecided."""
-    source = Source(path)
-    exact = records.is_json(source) or records.is_parquet(source)
-    decisions = {}
+def read_feedback(paths: PathArgs) -> pa.Table:
+    """`FEEDBACK`, with the last decision on each triple in all the files. A blank decision is none."""
+    decisions: dict[tuple[str, ...], dict[str, Any]] = {}
+    for path in [paths] if isinstance(paths, str | PathLike) else paths:
+        _add_decisions(Source(path), decisions)
+    return pa.Table.from_pylist(list(decisions.values()), FEEDBACK)
+
+
+def _add_decisions(source: Source, decisions: dict[tuple[str, ...], dict[str, Any]]) -> None:
+    exact, found = records.is_json(source) or records.is_parquet(source), 0
     for at, (*cells, evidence) in read_rows(source, _COLUMNS):
         texts = cells if exact else [unescaped(cell).replace(NO_BREAK, " ") for cell in cells]
         head, relation, tail, decision, head_name, tail_name = texts
@@ -57,11 +65,12 @@ def read_feedback(path: PathArg) -> pa.Table:
         # A cell of a table holds sentences without their spans.
         given: object = {} if isinstance(evidence, str | None) else {"evidence": evidence}
         sentences = checked(_Evidence, given, source, at).model_dump()["evidence"]
-        if (head, relation, tail) in decisions:
+        if earlier := decisions.get((head, relation, tail)):
             source.note("decisions that replace an earlier one on the same fact", at)
+            sentences = sentences or earlier["evidence"]
         row = head, relation, tail, accepted, head_name or None, tail_name or None, sentences
         decisions[head, relation, tail] = dict(zip(FEEDBACK.names, row, strict=True))
+        found += 1
     source.report()
-    if not decisions:
+    if not found:
         log.warning("%s: holds no decision", source.path)
-    return pa.Table.from_pylist(list(decisions.values()), FEEDBACK)

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from tailrex.formats.facts import Fact, new_entities
 from tailrex.formats.output import new_stream
-from tailrex.storage import OutputFolder
 
 FILES = ("nodes.csv", "relationships.csv")
 _NODE = ("id:ID", "name", ":LABEL")
@@ -20,11 +19,7 @@ _RELATIONSHIP = (
 
 def write_neo4j(facts: Iterator[Fact], folder: Path) -> None:
     seen: set[str] = set()
-    with (
-        OutputFolder(folder, FILES).writing() as (scratch, _),
-        new_stream(scratch / FILES[0]) as first,
-        new_stream(scratch / FILES[1]) as second,
-    ):
+    with new_stream(folder / FILES[0]) as first, new_stream(folder / FILES[1]) as second:
         nodes, relationships = csv.writer(first), csv.writer(second)
         nodes.writerow(_NODE)
         relationships.writerow(_RELATIONSHIP)

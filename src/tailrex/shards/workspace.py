@@ -12,6 +12,7 @@ import pyarrow as pa
 from tailrex.errors import InputError
 from tailrex.shards.engines import CORES, Engine, on_threads
 from tailrex.shards.spools import Shards
+from tailrex.storage import temporary_folder
 
 MEMORY_MB = max(768, 192 * CORES)
 """What the database may hold before it spills."""
@@ -62,7 +63,7 @@ def workspace(parent: Path | None = None, engine: str = "local", ray_address: st
     if ray_address and engine != "ray":
         raise InputError("--ray-address serves only the engine ray", "Add --engine ray.")
     with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=".tailrex-", dir=parent))).absolute()
+        folder = stack.enter_context(temporary_folder(parent))
         chosen: Engine = on_threads
         if engine == "ray":
             from tailrex.shards.cluster import ray_engine

@@ -13,7 +13,7 @@ from tailrex.progress import log
 from tailrex.shards.workspace import workspace
 from tailrex.workflows.load import load
 from tailrex.workflows.model import Model
-from tailrex.workflows.model_folder import require_replaceable
+from tailrex.workflows.model_folder import model_output
 
 
 def add_relation(
@@ -26,6 +26,7 @@ def add_relation(
     kg: PathArg | None = None,
     corpus: PathArg | None = None,
     device: str = "auto",
+    force: bool = False,
 ) -> Model:
     """`Model.add_relation`, saved to `out` if given.
 
@@ -35,13 +36,13 @@ def add_relation(
     if (kg is None) != (corpus is None) or (kg is not None and examples is not None):
         raise InputError("the example pairs are given in part, or twice", "Give --examples, or --kg with --corpus.")
     if out is not None:
-        require_replaceable(out)
+        model_output(out, force)
     loaded = load(model, device)
     if kg is not None and corpus is not None:
         examples = _found(loaded, name, kg, corpus)
     widened = loaded.add_relation(name, description, examples)
     if out is not None:
-        widened.save(out)
+        widened.save(out, force=force)
     return widened
 
 

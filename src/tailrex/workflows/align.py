@@ -64,9 +64,10 @@ def align(
     *,
     engine: str = "local",
     ray_address: str | None = None,
+    force: bool = False,
 ) -> Alignment:
     """Label a corpus from a graph, and write the three splits, co-occurrence counts and a summary into `out`."""
-    watch, folder = Stopwatch(), OutputFolder(out, OUTPUTS, inputs=(kg, corpus, entities))
+    watch, folder = Stopwatch(), OutputFolder(out, OUTPUTS, (kg, corpus, entities), force)
     with folder.writing() as (scratch, work), workspace(work, engine, ray_address) as space:
         with watch.stage("reading the graph"):
             graph = read_graph(kg, entities)

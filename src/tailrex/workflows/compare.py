@@ -51,6 +51,7 @@ def compare(
     keep_repeats: bool = False,
     device: str = "auto",
     valid_share: float = VALID_SHARE,
+    force: bool = False,
     **side_inputs: PathArg | None,
 ) -> dict[str, list[Trial]]:
     """Each preset's trials, one a seed, at the point of `grid` with the best mean validation AUC.
@@ -64,7 +65,7 @@ def compare(
     if not (plans and points and seeds):
         raise InputError("there is nothing to compare", "Give at least one preset and one seed.")
     options, place = protocol_options(protocol, relation_order, tail_lists), find_device(device)
-    folder = OutputFolder(out, OUTPUTS, inputs=(train, valid, test, *side_inputs.values()))
+    folder = OutputFolder(out, OUTPUTS, (train, valid, test, *side_inputs.values()), force)
     if keep_repeats:
         log.warning("repeated rows stay in their bags, as in the papers; they can give labels away")
         train, valid, test = (

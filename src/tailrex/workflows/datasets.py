@@ -1,9 +1,7 @@
 """The public benchmarks: where their publishers keep them, and a checked local copy."""
 
 import http.client
-import os
 import shutil
-import tempfile
 import urllib.request
 import zipfile
 import zlib
@@ -14,7 +12,7 @@ from pathlib import Path, PurePosixPath
 from tailrex.data.tables import PathArg
 from tailrex.errors import InputError
 from tailrex.progress import log, track
-from tailrex.storage import new_file
+from tailrex.storage import cache_folder, new_file, temporary_folder
 
 _OPENNRE = "https://thunlp.oss-cn-qingdao.aliyuncs.com/opennre/benchmark"
 _NRE = "https://github.com/thunlp/NRE/raw/master/data.zip"
@@ -66,7 +64,7 @@ def datasets(names: list[str], out: PathArg | None = None) -> dict[str, list[Pat
     for name in names:
         if name not in DATASETS:
             raise InputError(f"there is no data set {name!r}", f"Choose from {', '.join(DATASETS)}.")
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tailrex" / "datasets"
+    cache = cache_folder() / "datasets"
     return {name: _fetch(DATASETS[name], Path(out or cache) / name) for name in names}
 
 
@@ -79,7 +77,7 @@ def _fetch(dataset: Dataset, folder: Path) -> list[Path]:
         archive = None
         if missing and dataset.address.endswith(".zip"):
             folder.mkdir(parents=True, exist_ok=True)
-            archive = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=folder))) / "archive.zip"
+            archive = stack.enter_context(temporary_folder(folder)) / "archive.zip"
             _download(dataset.address, archive)
         for name in missing:
             with new_file(folder / name) as scratch:

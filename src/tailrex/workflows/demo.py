@@ -10,12 +10,12 @@ from tailrex.workflows.run import Run, run
 NOTE = "The demo's graph and text are model-written, about an invented world. Its figures say nothing of accuracy."
 
 
-def demo(out: PathArg = "tailrex-demo") -> Run:
+def demo(out: PathArg = "tailrex-demo", *, force: bool = False) -> Run:
     """Write the demo's graph and corpus into `out/inputs`, and run on them."""
-    with OutputFolder(out, ["inputs"]).writing() as (scratch, _):
+    with OutputFolder(out, ["inputs"], force=force).writing() as (scratch, _):
         written = write_demo_inputs(scratch / "inputs")
     kg, corpus, entities, relations = (
         Path(out) / path.relative_to(scratch)
         for path in (written.kg, written.corpus, written.entities, written.relations)
     )
-    return run(kg, corpus, out, entities=entities, relations=relations, note=NOTE)
+    return run(kg, corpus, out, entities=entities, relations=relations, note=NOTE, force=force)

@@ -7,16 +7,16 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from tailrex.data.tables import TRIPLES, PathArg
+from tailrex.data.tables import TRIPLES, PathArg, PathArgs
 from tailrex.errors import InputError
 from tailrex.formats.fact_rdf import BASE, write_rdf
 from tailrex.formats.fact_tables import write_csv, write_jsonl, write_parquet
 from tailrex.formats.facts import Fact, read_facts
 from tailrex.formats.feedback import read_feedback
-from tailrex.formats.neo4j import write_neo4j
+from tailrex.formats.neo4j import FILES, write_neo4j
 from tailrex.formats.source import Source
 from tailrex.progress import log
-from tailrex.storage import refuse_inputs
+from tailrex.storage import OutputFile, OutputFolder
 
 SUFFIXES = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet", ".ttl": "rdf", ".nt": "rdf"}
 
@@ -27,9 +27,10 @@ def export(
     *,
     format: str | None = None,
     min_score: float = 0.0,
-    feedback: PathArg | None = None,
+    feedback: PathArgs | None = None,
     accepted_only: bool = False,
     base: str = BASE,
+    force: bool = False,
 ) -> int:
     """Write a file of facts, a run's folder or a table as csv, jsonl, parquet, rdf or neo4j, and return their number.
 
@@ -44,7 +45,7 @@ def export(
     suggested = None
     if not isinstance(facts, pa.Table) and Path(facts).is_dir():
         facts, suggested = Path(facts, "facts.jsonl"), Path(facts, "suggested.jsonl")
-    refuse_inputs(out, facts, suggested, feedback)
+    inputs = facts, suggested, feedback
     counts: Counter[str] = Counter()
 
     def kept(given: Iterator[Fact]) -> Iterator[Fact]:
@@ -59,7 +60,13 @@ def export(
                 counts["written"] += 1
                 yield fact
 
-    write(kept(read_facts(facts) if feedback is None else _reviewed(facts, suggested, feedback)), Path(out))
+    rows = kept(read_facts(facts) if feedback is None else _reviewed(facts, suggested, feedback))
+    if write is write_neo4j:
+        with OutputFolder(out, FILES, inputs, force).writing() as (scratch, _):
+            write(rows, scratch)
+    else:
+        with OutputFile(out, inputs, force).writing() as scratch:
+            write(rows, scratch)
     written = counts.pop("written", 0)
     for what, count in counts.items():
         log.info("facts %s: %d", what, count)
@@ -86,7 +93,7 @@ def _writer(out: Path, format: str | None, base: str) -> Callable[[Iterator[Fact
     return writers[chosen]
 
 
-def _reviewed(facts: PathArg | pa.Table, suggested: Path | None, feedback: PathArg) -> Iterator[Fact]:
+def _reviewed(facts: PathArg | pa.Table, suggested: Path | None, feedback: PathArgs) -> Iterator[Fact]:
     """The facts, each with its `decision`. For a run, the other accepted ones follow."""
     rows = {tuple(row[name] for name in TRIPLES.names): row for row in read_feedback(feedback).to_pylist()}
     decisions = {triple: "accept" if row.pop("accepted") else "reject" for triple, row in rows.items()}
@@ -103,4 +110,4 @@ def _reviewed(facts: PathArg | pa.Table, suggested: Path | None, feedback: PathA
         for fact in read_facts(pa.Table.from_pylist([rows[triple] | {"score": 1.0} for triple in missing])):
             yield fact | {"decision": "accept"}
     elif missing:
-        log.warning("%s: accepted facts that are not among these: %d, such as %s", feedback, len(missing), missing[0])
+        log.warning("accepted facts that are not among these: %d, such as %s", len(missing), missing[0])

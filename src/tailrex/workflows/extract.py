@@ -10,8 +10,8 @@ from tailrex.corpus.discovery import log_limits, mark_new, new_entities
 from tailrex.corpus.ner import load_tagger
 from tailrex.corpus.scan import scan_corpus
 from tailrex.corpus.tags import Tags
-from tailrex.data.entities import merged_entities
-from tailrex.data.tables import PathArg
+from tailrex.data.entities import extended_entities
+from tailrex.data.tables import PathArg, PathArgs
 from tailrex.errors import InputError
 from tailrex.facts.precision import require_precision
 from tailrex.facts.ranking import MIN_SCORE, Facts
@@ -22,7 +22,7 @@ from tailrex.formats.graph import read_graph, split_language
 from tailrex.formats.json_lines import write_json_lines
 from tailrex.progress import Stopwatch
 from tailrex.shards.workspace import workspace
-from tailrex.storage import folder_near, refuse_inputs
+from tailrex.storage import OutputFile, folder_near
 from tailrex.urls import locate
 from tailrex.workflows.export import SUFFIXES
 from tailrex.workflows.load import files_of, load
@@ -47,7 +47,8 @@ def extract(
     engine: str = "local",
     ray_address: str | None = None,
     precision: float | None = None,
-    feedback: PathArg | None = None,
+    feedback: PathArgs | None = None,
+    force: bool = False,
 ) -> Facts:
     """Write the facts that the text supports to `out`, and those that only the graph suggests to `suggested`.
 
@@ -59,17 +60,20 @@ def extract(
     graph_files = [split_language(path)[0] for path in (kg, entities) if path is not None]
     inputs = [*corpus_files(corpus).values(), *graph_files, feedback, *files_of(model)]
     for path in filter(None, (out, suggested)):
-        refuse_inputs(path, *inputs, out if path is suggested else None)
         if PurePath((file := locate(path)).name).suffix.lower() in _OTHER_FORMATS:
             remedy = "Name it .jsonl, then convert it with `tailrex export`."
             raise InputError("facts are written as JSON lines", remedy, file=file)
+    outputs = (
+        None if out is None else OutputFile(out, inputs, force),
+        None if suggested is None else OutputFile(suggested, [*inputs, out], force),
+    )
     watch, decisions = Stopwatch(), None if feedback is None else read_feedback(feedback)
     with workspace(folder_near(out), engine, ray_address) as space:
         with watch.stage("reading the model and graph"):
             loaded = load(model, "auto" if (engine, device) == ("ray", "cuda") else device)  # only workers need a GPU
             require_precision(precision, loaded.knowledge)
             triples, given = read_graph(kg, entities)
-            table = merged_entities(given, loaded.knowledge.entities)
+            table = extended_entities(loaded.knowledge.entities, given)
             known = pa.concat_tables([triples, loaded.knowledge.known_triples()])
         tags = Tags(table, None if ner is None else load_tagger(str(ner), str(loaded.device)), ner_types)
         documents = read_documents(corpus, mentions=True)
@@ -80,7 +84,8 @@ def extract(
             facts = find_facts(loaded, scan, known, space, min_score, device, marked)
             facts, _ = select(facts, loaded.knowledge, precision, decisions)
     with watch.stage("writing"):
-        for target, rows in ((out, facts.supported), (suggested, facts.suggested)):
-            if target is not None:
-                write_json_lines([rows], target)
+        for output, rows in zip(outputs, (facts.supported, facts.suggested), strict=True):
+            if output is not None:
+                with output.writing() as scratch:
+                    write_json_lines([rows], scratch)
     return facts

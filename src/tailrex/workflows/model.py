@@ -1,8 +1,9 @@
 """A trained model, and what can be done with it in memory."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Real
 from os import PathLike
 from typing import Any
 
@@ -95,9 +96,15 @@ class Model:
         ner_types: str | Collection[str] = (),
     ) -> pa.Table:
         """The new facts that a text, or a list of them, states about known entities and those that `ner` finds."""
-        if isinstance(text, PathLike):
-            raise InputError("this takes the text itself", "For files, call tailrex.extract(model, path).", file=text)
-        texts = [text] if isinstance(text, str) else text
+        texts = _texts_of(text)
+        if not isinstance(min_score, Real) or not 0 <= min_score <= 1:
+            raise InputError(
+                f"min_score is {min_score!r:.40}", "Give a number from 0 to 1, and several texts as one list."
+            )
+        if not isinstance(ner, str | PathLike | None):
+            raise InputError(
+                f"ner is of type {type(ner).__name__}", "Give a tagger's name, such as spacy:en_core_web_sm."
+            )
         documents = pa.table([[str(index) for index in range(len(texts))], texts], schema=DOCUMENTS)
         found = self.discoverer([documents], ner, ner_types, str(self.device))
         return found.marked(self.new_facts(found.candidates, None, min_score).supported)
@@ -137,8 +144,8 @@ class Model:
         log.info("pairs drawn for %s: %d of %d", purpose, most, len(bags))
         return bags.select(np.sort(np.random.default_rng(0).choice(len(bags), most, replace=False)))
 
-    def save(self, path: PathArg) -> None:
-        write_model(path, Contents(self.preset, self.knowledge, self.network.state_dict(), self.record))
+    def save(self, path: PathArg, *, force: bool = False) -> None:
+        write_model(path, Contents(self.preset, self.knowledge, self.network.state_dict(), self.record), force)
 
     def dataset(self, data: Any) -> Dataset:
         dataset = Dataset(read_bags(data, labels=False), self.knowledge, self.preset, self.device)
@@ -148,3 +155,20 @@ class Model:
     def log_cropped(self, count: int) -> None:
         if count:
             log.info("sentences cut to %d tokens around their pair: %d", self.preset.max_length, count)
+
+
+def _texts_of(given: Any) -> list[str]:
+    if isinstance(given, PathLike):
+        raise InputError("this takes the text itself", "For files, call tailrex.extract(model, path).", file=given)
+    if isinstance(given, pa.Array | pa.ChunkedArray):
+        given = given.to_pylist()
+    # A dict or a data frame would pass for a list of its keys.
+    is_list = (
+        isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping) and not hasattr(given, "columns")
+    )
+    texts = list(given) if is_list else [given]
+    for index, text in enumerate(texts):
+        if not isinstance(text, str):
+            cause = f"{f'text {index}' if is_list else 'the text'} is of type {type(text).__name__}"
+            raise InputError(cause, "Give a string or a list of strings, such as a table's column of text.")
+    return texts

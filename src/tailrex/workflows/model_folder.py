@@ -16,7 +16,7 @@ from tailrex.data.tree import RelationTree
 from tailrex.embeddings.knowledge import Knowledge
 from tailrex.embeddings.vocabulary import Vocabulary
 from tailrex.errors import InputError
-from tailrex.storage import checksum, new_folder, write_json
+from tailrex.storage import WholeFolder, checksum, write_json
 from tailrex.systems.settings import Preset
 from tailrex.workflows.model_card import model_card
 
@@ -34,6 +34,7 @@ FILES = (
     "knowledge.safetensors",
     "weights.safetensors",
 )
+_OWN_CHECKSUM = "config_crc32"
 _RESTORE = "Restore the folder from a copy, or train again."
 
 
@@ -44,7 +45,7 @@ class Contents(NamedTuple):
     record: dict[str, Any]
 
 
-def write_model(path: PathArg, contents: Contents) -> None:
+def write_model(path: PathArg, contents: Contents, force: bool = False) -> None:
     preset, knowledge, weights, record = contents
     labels = {
         "relations": knowledge.relations,
@@ -55,7 +56,7 @@ def write_model(path: PathArg, contents: Contents) -> None:
         "graph_relations": knowledge.graph_relations,
         "added": knowledge.added,
     }
-    with new_folder(path, require_replaceable) as folder:
+    with model_output(path, force).writing() as folder:
         write_json(folder / "labels.json", labels)
         write_json(folder / "vocabulary.json", knowledge.vocabulary.words, indent=None)
         write_json(folder / "entities.json", knowledge.entities.to_pydict(), indent=None)
@@ -65,9 +66,12 @@ def write_model(path: PathArg, contents: Contents) -> None:
         tensors = {name: value.cpu().contiguous() for name, value in weights.items()}
         (folder / "weights.safetensors").write_bytes(safetensors.torch.save(tensors))
         (folder / CARD).write_text(model_card(preset, knowledge, record), "utf-8")
-        files = {file.name: checksum(file) for file in sorted(folder.iterdir())}
+        files = {
+            file.relative_to(folder).as_posix(): checksum(file) for file in sorted(folder.rglob("*")) if file.is_file()
+        }
         config = {"format_version": FORMAT, "tailrex_version": __version__, "preset": preset.model_dump()}
-        write_json(folder / CONFIG, config | {"training": record, "crc32": files})
+        config |= {"training": record, "crc32": files}
+        write_json(folder / CONFIG, config | {_OWN_CHECKSUM: _checksum_of(config)})
 
 
 def read_model(path: PathArg) -> Contents:
@@ -92,28 +96,25 @@ def read_model(path: PathArg) -> Contents:
     return Contents(config["preset"], knowledge, weights, config["training"])
 
 
-def require_replaceable(path: PathArg) -> None:
-    """Only an empty folder, or one that holds a model and nothing else, may be replaced."""
-    folder = Path(path)
-    if not folder.exists():
-        return
-    if not folder.is_dir():
-        raise InputError("this is a file", "Give --out a folder.", file=folder)
-    if folder.resolve() == Path.cwd() or folder.is_mount():
-        raise InputError(
-            "a model is replaced as a whole, which this folder cannot be", f"Give {folder / 'model'}.", file=folder
-        )
+def model_output(path: PathArg, force: bool = False) -> WholeFolder:
+    """Refuses a folder that holds anything but an unchanged model."""
+    return WholeFolder(path, model_record, force)
+
+
+def model_record(folder: Path) -> dict[str, list[int]]:
+    """The checksums of a model's files as they were saved. Nothing if the folder holds no model."""
     try:
-        written = _read_config(folder)["crc32"]
-        ours = {CONFIG, ".DS_Store", *written}
+        files = _read_config(folder)["crc32"]
     except InputError:
-        written, ours = {}, set()
-    if foreign := sorted({entry.name for entry in folder.iterdir()} - ours):
-        cause = f"saving a model here would delete {foreign[0]!r}, which is no part of one"
-        raise InputError(cause, "Give --out a new or empty folder.", file=folder)
-    if (folder / CARD).exists() and checksum(folder / CARD) != written[CARD]:
-        cause = "this model card has been edited, and saving a model here would replace it"
-        raise InputError(cause, "Move it, or give --out another folder.", file=folder / CARD)
+        return {}
+    config = json.loads((folder / CONFIG).read_bytes())
+    if config.pop(_OWN_CHECKSUM, None) in (None, _checksum_of(config)):
+        files[CONFIG] = checksum(folder / CONFIG)
+    return {name: [value] for name, value in files.items()}
+
+
+def _checksum_of(config: dict[str, Any]) -> int:
+    return zlib.crc32(json.dumps(config).encode())
 
 
 def _read_config(folder: Path) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Any
 from tailrex.data.tables import PathArg
 from tailrex.facts.predictions import predictions
 from tailrex.formats.json_lines import write_json_lines
-from tailrex.storage import refuse_inputs
+from tailrex.storage import OutputFile
 from tailrex.workflows.load import files_of, load
 from tailrex.workflows.model import TOP_K, Model
 
@@ -18,8 +18,10 @@ def predict(
     device: str = "auto",
     *,
     precision: float | None = None,
+    force: bool = False,
 ) -> None:
     """Write what `Model.predict` returns as JSON lines, without holding it all in memory."""
-    refuse_inputs(out, data, *files_of(model))
+    output = OutputFile(out, (data, *files_of(model)), force)
     loaded = load(model, device)
-    write_json_lines(predictions(loaded.network, loaded.dataset(data), top_k, precision), out)
+    with output.writing() as scratch:
+        write_json_lines(predictions(loaded.network, loaded.dataset(data), top_k, precision), scratch)

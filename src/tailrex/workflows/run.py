@@ -14,7 +14,7 @@ from tailrex.corpus.discovery import log_limits
 from tailrex.corpus.labels import bags_joining
 from tailrex.corpus.scan import Scan, shard_documents
 from tailrex.data.bags import Bags
-from tailrex.data.tables import RELATIONS, PathArg
+from tailrex.data.tables import RELATIONS, PathArg, PathArgs
 from tailrex.embeddings.knowledge import Knowledge
 from tailrex.evaluation.summary import Evaluation
 from tailrex.facts.precision import require_precision
@@ -36,7 +36,7 @@ from tailrex.training import curves
 from tailrex.training.reviews import with_feedback
 from tailrex.workflows.align import SPLITS, Alignment, align_corpus
 from tailrex.workflows.model import Model
-from tailrex.workflows.model_folder import require_replaceable
+from tailrex.workflows.model_folder import model_record
 from tailrex.workflows.partitions import find_facts
 from tailrex.workflows.train import fit_model
 
@@ -75,20 +75,21 @@ def run(
     engine: str = "local",
     ray_address: str | None = None,
     precision: float | None = None,
-    feedback: PathArg | None = None,
+    feedback: PathArgs | None = None,
     tensorboard: PathArg | None = None,
+    force: bool = False,
 ) -> Run:
     """Align, train, evaluate and extract, and write `OUTPUTS` into `out`. `note` heads the report.
 
     `engine` aligns and extracts. Training stays on this machine. `precision` shortens the list of facts until it
-    reaches that. `feedback` is a file of decisions on facts, and `tensorboard` a folder for live curves.
+    reaches that. `feedback` is one or more files of decisions on facts, and `tensorboard` a folder for live curves.
     """
     chosen, place = systems.resolve(preset, settings, encoder), find_device(device)
     require_precision(precision)
     curves.require_drawable(tensorboard, Path(out) / "model")
     watch, inputs = Stopwatch(), (kg, corpus, entities, relations, word_vectors, feedback)
     decisions = None if feedback is None else read_feedback(feedback)
-    folder = OutputFolder(out, OUTPUTS, inputs, checks={"model": require_replaceable})
+    folder = OutputFolder(out, OUTPUTS, inputs, force, manifests={"model": model_record})
     with folder.writing() as (scratch, work), workspace(work, engine, ray_address) as space:
         with watch.stage("alignment"):
             triples, table = read_graph(kg, entities)

@@ -10,7 +10,7 @@ import torch
 
 from tailrex import systems
 from tailrex.checkpoints import fingerprint
-from tailrex.data.tables import PathArg
+from tailrex.data.tables import PathArg, PathArgs
 from tailrex.errors import InputError
 from tailrex.evaluation.ranking import ranking_auc
 from tailrex.facts.finishing import finish
@@ -33,7 +33,7 @@ from tailrex.training.stages import train_network
 from tailrex.urls import Url, locate
 from tailrex.workflows.materials import VALID_SHARE, SideInputs, read_materials
 from tailrex.workflows.model import Model
-from tailrex.workflows.model_folder import require_replaceable
+from tailrex.workflows.model_folder import model_output
 
 
 def train(
@@ -49,8 +49,9 @@ def train(
     device: str = "auto",
     valid_share: float = VALID_SHARE,
     negative_share: float = 1.0,
-    feedback: PathArg | None = None,
+    feedback: PathArgs | None = None,
     tensorboard: PathArg | None = None,
+    force: bool = False,
     **side_inputs: PathArg | None,
 ) -> Model:
     """Train a preset, with any `settings` changed, and save it to `out` if given.
@@ -59,7 +60,7 @@ def train(
     `side_inputs` are the fields of `SideInputs`: `kg`, `entities`, `corpus` and so on. `encoder` is the name of a
     pretrained transformer, or makes an encoder of your own. With `epochs`, training runs exactly that long.
     `negative_share` is the share of a corpus's unlinked pairs that the NA pairs are, as `align` reports it.
-    `feedback` is a file of decisions on facts, which become trusted labels.
+    `feedback` is one or more files of decisions on facts, which become trusted labels.
     `tensorboard` is a folder for live curves. Under torchrun, every process calls this and gets the model.
     """
     chosen, place = systems.resolve(preset, settings, encoder), team.join(find_device(device))
@@ -68,7 +69,7 @@ def train(
         raise InputError("a model is saved to a local folder", "Give --out one, and copy it from there.", file=out)
     written, work = None if team.rank() else out, None if out is None else _hidden_beside(out)
     if written is not None:
-        require_replaceable(written)
+        model_output(written, force)
     if not 0 < negative_share <= 1:
         raise InputError(f"the share of negatives is {negative_share}", "Give a number above 0, up to 1.")
     watch = Stopwatch()
@@ -80,7 +81,7 @@ def train(
         materials, own_encoder = replace(materials, cache=work), encoder if callable(encoder) else None
         model = fit_model(materials, chosen, seed, place, watch, epochs, own_encoder, work, tensorboard)
         if written is not None:
-            model.save(written)
+            model.save(written, force=force)
     return model
 
 
