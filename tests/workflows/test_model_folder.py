@@ -135,7 +135,9 @@ def test_outputs_refuse_a_file_that_the_user_wrote_or_changed(name, tmp_path):
     assert (tmp_path / name).read_text() == "eno"
 
 
-@pytest.mark.parametrize(("version", "preset"), [(1, "fast"), (1, "pa-trp"), (1, "lekan"), (2, "fast")])
+@pytest.mark.parametrize(
+    ("version", "preset"), [(1, "fast"), (1, "pa-trp"), (1, "lekan"), (2, "fast"), (2, "accurate")]
+)
 def test_a_stored_model_keeps_its_scores(version, preset):
     """Never make these folders again: they stand for the models that users have stored."""
     fixture = FIXTURES / f"format-{version}"
