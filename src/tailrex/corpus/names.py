@@ -92,6 +92,15 @@ class Names:
         rows = np.flatnonzero(_holds(pc.is_in(self.forms, strings)))
         return rows[positions(strings, self.forms.take(rows))]
 
+    def look_up(self, strings: pa.Array) -> Array:
+        """The form that each string is as a whole, or -1."""
+        text, forms = Text.of(strings), np.full(len(strings), -1)
+        form, start, end = self.find(text)
+        row = np.searchsorted(text.offsets, start, side="right") - 1
+        whole = (start == text.offsets[row]) & (end + 1 == text.offsets[row + 1])
+        forms[row[whole]] = form[whole]
+        return forms
+
     def is_name(self, form: Array) -> Array:
         """False for a form that is only a surname or a tagged string."""
         return self.entity[form] != NOBODY

@@ -4,23 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-from numba import njit
 
-from tailrex.corpus.characters import LOWER
-from tailrex.corpus.mentions import UNTAGGED, find_matches
+from tailrex.corpus.locator import locate, passed
+from tailrex.corpus.mentions import UNTAGGED
 from tailrex.corpus.names import Names
 from tailrex.corpus.pairs import closest_pairs, code_point_spans
-from tailrex.corpus.resolve import Links, resolve
-from tailrex.corpus.sentences import Sentences, trimmed
+from tailrex.corpus.resolve import Links
 from tailrex.corpus.tags import Tagging
 from tailrex.corpus.tally import Counts
 from tailrex.corpus.text import Text
-from tailrex.corpus.verdicts import CROWDED, KEPT
 from tailrex.corpus.words import Words, hash_words
 from tailrex.data import ragged
 from tailrex.data.matching import pair_keys
-from tailrex.data.ragged import Array
-from tailrex.kernels.octets import holds
 
 MAX_MENTIONS = 40
 """A sentence with more is a list or a table, and would give pairs by the thousand."""
@@ -62,25 +57,16 @@ class Scanner:
     def __call__(self, batch: pa.Table) -> Found:
         names, text = self._names, Text.of(batch["text"])
         tagged = self._tagging.locate(batch, text, names, self._tagged_forms) if self._tagging else UNTAGGED
-        matches = find_matches(text, names, self._words, tagged)
-        split = Sentences.of(text)
-        cuts = _cuts_outside_names(text.data, text.kind, split.cuts, matches.start, matches.end)
-        sentence = _passed(cuts, matches.start) - 1
-        # Counted before shared names are settled, so that the graph has no say in which sentences stay.
-        named = (matches.verdict == KEPT) & (names.is_name(matches.form) | matches.tagged)
-        crowded = np.bincount(sentence[named], minlength=len(cuts)) > MAX_MENTIONS
-        matches.verdict[(matches.verdict == KEPT) & crowded[sentence]] = CROWDED
-        document, line = _passed(text.offsets, matches.start), _passed(split.line_starts, matches.start)
-        entity = resolve(matches, document, line, sentence, names, self._links)
-
-        starts, ends = trimmed(text.kind, cuts)
+        starts, ends, matches, sentence, entity, long, crowded = locate(
+            text, names, self._links, self._words, tagged, MAX_MENTIONS
+        )
         filled = np.flatnonzero(ends > starts)
         sampled = filled[:: self._stride] if self._stride else filled[:0]
         totals = {
             "documents": len(batch),
             "sentences": len(filled),
-            "long_sentences_cut": split.long,
-            "crowded_sentences_dropped": int(crowded.sum()),
+            "long_sentences_cut": long,
+            "crowded_sentences_dropped": crowded,
         }
         if self._tagging:
             totals["tagged_spans_overlapped"] = len(tagged.form) - int(matches.tagged.sum())
@@ -96,31 +82,7 @@ class Scanner:
         return Found(
             instances=pa.table(columns, ["key", "sentence", "digest", "head", "tail"]),
             texts=texts,
-            documents=batch["id"].take(_passed(text.offsets, cuts[used]) - 1).combine_chunks(),
+            documents=batch["id"].take(passed(text.offsets, starts[used]) - 1).combine_chunks(),
             sample=text.strings(starts[sampled], ends[sampled]),
             counts=counts,
         )
-
-
-@njit(cache=True, nogil=True)
-def _passed(marks: Array, places: Array) -> Array:
-    """How many marks are at or before each place. Both are in order."""
-    counts, count = np.empty(len(places), np.int64), 0
-    for row, place in enumerate(places):
-        while count < len(marks) and marks[count] <= place:
-            count += 1
-        counts[row] = count
-    return counts
-
-
-@njit(cache=True, nogil=True)
-def _cuts_outside_names(data: Array, kind: Array, cuts: Array, starts: Array, ends: Array) -> Array:
-    """The splitter knows no names, and cuts inside "Panic! at the Disco" and after "Yahoo!"."""
-    kept, count, row, covered_until = np.empty_like(cuts), 0, 0, 0
-    for cut in cuts:
-        while row < len(starts) and starts[row] < cut:
-            end, row = ends[row], row + 1
-            covered_until = end + 2 * (holds(data, end - 1, ".!?") and holds(data, end, " ") and kind[end + 1] == LOWER)
-        kept[count] = cut
-        count += cut >= covered_until
-    return kept[:count]

@@ -14,6 +14,7 @@ from tailrex.corpus.mentions import Tagged
 from tailrex.corpus.names import Names
 from tailrex.corpus.ner import Tagger, tag_documents
 from tailrex.corpus.text import Text
+from tailrex.data.documents import VALUE_KINDS, Span
 from tailrex.data.ragged import Array
 from tailrex.data.tables import DOCUMENTS, ENTITIES, positions
 from tailrex.formats.mentions import Mention
@@ -21,12 +22,15 @@ from tailrex.formats.mentions import Mention
 MAX_NAME = 200
 """Code points. A longer span is a passage, not a name."""
 
-_VALUES = {"date", "time", "duration", "percent", "money", "quantity", "ordinal", "cardinal", "number", "num"}
-_SAME_TYPE = (
-    {"per", "person", "people", "human"},
-    {"loc", "gpe", "location", "place"},
-    {"org", "organization", "organisation"},
-)
+_TAGS_OF_KIND = {
+    "person": "per person people human",
+    "location": "loc gpe location place",
+    "organization": "org organization organisation",
+    "time": "date time duration",
+    "number": "percent money quantity ordinal cardinal number num",
+    "other": "misc other",
+}
+_KIND = {tag: kind for kind, tags in _TAGS_OF_KIND.items() for tag in tags.split()}
 _AROUND_NAME = re.compile(r"(?:the\s+)?(.+?)(?:,?\s(?:Inc|Ltd|Corp|LLC|plc|GmbH)\.?)?(?:['’]s)?", re.DOTALL)
 _SPANS = pa.list_(
     pa.struct({"start": pa.int64(), "end": pa.int64(), "name": pa.int64(), "entity": pa.int64(), "linked": pa.bool_()})
@@ -47,10 +51,9 @@ class Tagging:
         """The spans of a batch, as bytes of its text. `forms` are those of `self.names`."""
         column = batch["spans"].combine_chunks()
         start, end, name, entity, linked = (each.to_numpy(zero_copy_only=False) for each in column.flatten().flatten())
-        points = np.flatnonzero(text.data & 0xC0 != 0x80)
-        origin = np.searchsorted(points, text.offsets)[pc.list_parent_indices(column).to_numpy()]
+        spans = text.byte_spans(pc.list_parent_indices(column).to_numpy(), start, end)
         entity = np.where(names.is_name(forms[name]) & ~linked, -1, self.rows[entity])
-        return Tagged(forms[name], points[origin + start], points[origin + end], entity, linked)
+        return Tagged(forms[name], *spans, entity, linked)
 
 
 class Tags:
@@ -62,8 +65,7 @@ class Tags:
     def __init__(self, known: pa.Table, tagger: Tagger | None = None, types: str | Collection[str] = ()) -> None:
         self.known, self.tagger, self.given = known, tagger, 0
         self.dropped: Counter[str] = Counter()
-        self._types = {name.strip().casefold() for name in (types.split(",") if isinstance(types, str) else types)}
-        self._types.discard("")
+        self._types = tag_set(types)
         self._names: dict[str, int] = {}
         self._ids: dict[str, int] = {}
         self._seen: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
@@ -92,27 +94,49 @@ class Tags:
 
     def _span(self, text: str, mention: Mention) -> tuple | None:
         self.given += 1
-        marked = text[mention.start : mention.end]
-        written = marked.strip()
-        if reason := self._fault(written, mention):
+        start, end = name_span(text, mention)
+        name = " ".join(text[start:end].split())
+        reason = fault(name, mention.type, self._types)
+        if not (reason or self._types or mention.id) and is_value(name, mention.type):
+            reason = "a date or a number"
+        if reason:
             self.dropped[reason] += 1
             return None
-        # Taggers include what a graph's names leave out, as in "the Acme Inc.'s".
-        first, last = (0, len(written)) if mention.id else _AROUND_NAME.fullmatch(written).span(1)  # type: ignore[union-attr]
-        start = mention.start + marked.index(written)
-        name = " ".join(written[first:last].split())
         entity = mention.id or "new:" + unicodedata.normalize("NFC", name).replace("’", "'")
         self._seen[entity][name, mention.type] += 1
         numbers = self._names.setdefault(name, len(self._names)), self._ids.setdefault(entity, len(self._ids))
-        return start + first, start + last, *numbers, bool(mention.id)
+        return start, end, *numbers, bool(mention.id)
 
-    def _fault(self, name: str, mention: Mention) -> str | None:
-        if not 0 < len(name) <= MAX_NAME:
-            return f"blank or over {MAX_NAME} characters"
-        if self._types:
-            return None if mention.type.casefold() in self._types else f"of the type {mention.type!r}"
-        is_value = mention.type.casefold() in _VALUES or not any(map(str.isalpha, name))
-        return "a date or a number" if is_value and not mention.id else None
+
+def kind_of(tag: str) -> str:
+    """The usual tags and types as one of `KINDS`, and any other in lower case."""
+    tag = tag.strip("/").casefold()
+    return _KIND.get(tag, tag)
+
+
+def tag_set(types: str | Collection[str]) -> set[str]:
+    return {name.strip().casefold() for name in (types.split(",") if isinstance(types, str) else types)} - {""}
+
+
+def name_span(text: str, mention: Mention) -> Span:
+    """Without what taggers include and a graph's names leave out, as in "the Acme Inc.'s"."""
+    marked = text[mention.start : mention.end]
+    written = marked.strip()
+    start = mention.start + marked.index(written)
+    name = None if mention.id or len(written) > MAX_NAME else _AROUND_NAME.fullmatch(written)
+    first, last = name.span(1) if name else (0, len(written))
+    return start + first, start + last
+
+
+def fault(name: str, tag: str, wanted: set[str]) -> str | None:
+    """Why a span is left out. `wanted` is a `tag_set`, and empty for all tags."""
+    if not 0 < len(name) <= MAX_NAME:
+        return f"blank or over {MAX_NAME} characters"
+    return f"of the type {tag!r}" if wanted and tag.casefold() not in wanted else None
+
+
+def is_value(name: str, tag: str) -> bool:
+    return kind_of(tag) in VALUE_KINDS or not any(map(str.isalpha, name))
 
 
 def _entity(entity: str, seen: Counter[tuple[str, str]], known_types: list[str]) -> dict[str, object]:
@@ -121,6 +145,5 @@ def _entity(entity: str, seen: Counter[tuple[str, str]], known_types: list[str])
     for (_, tag), count in seen.items():
         tags[tag] += count
     tag = max(sorted(filter(None, tags)), key=tags.__getitem__, default="")
-    same = next((group for group in _SAME_TYPE if tag.casefold() in group), {tag.casefold()})
-    types = dict.fromkeys(filter(None, [tag, *(name for name in known_types if name.strip("/").casefold() in same)]))
+    types = dict.fromkeys(filter(None, [tag, *(name for name in known_types if kind_of(name) == kind_of(tag))]))
     return {"id": entity, "name": max((name for name, _ in seen), key=len), "aliases": [], "types": list(types)}

@@ -41,6 +41,12 @@ class Text:
         data.flags.writeable = False  # as `bytes_of` gives it, so that a kernel is compiled once
         return cls(data, classify(data), offsets)
 
+    def byte_spans(self, rows: Array, starts: Array, ends: Array) -> tuple[Array, Array]:
+        """Of spans that count code points in the strings `rows`."""
+        points = np.flatnonzero(self.data & 0xC0 != 0x80) if len(rows) else rows
+        origin = np.searchsorted(points, self.offsets)[rows]
+        return points[origin + starts], points[origin + ends]
+
     def strings(self, starts: Array, ends: Array) -> pa.LargeStringArray:
         offsets = ragged.offsets_of(ends - starts)
         data = np.empty(offsets[-1], np.uint8)
