@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from tailrex.corpus import words as role
 from tailrex.corpus.abbreviations import abbreviates
@@ -14,6 +15,8 @@ from tailrex.text.spelling import new_id, plain_words, without_titles, words_wit
 _DEFINED = re.compile(r"""(?:,? \w{2,4}\.)?["”]?\s?\((?:the |or )?["“]?([^\s()"”,;]{2,12})["”]?[),;]""")
 _CAPITALISED = re.compile(r"(?<![\w'’-])[^\W\da-z_][\w&]*(?:-[^\W\da-z_]\w*)?")
 _VAGUE = ("", "other")
+_MAX_FORMS = 10
+"""Of one name in a document."""
 _GENERATIONS = ("jr", "sr", "ii", "iii")
 
 Words = tuple[str, ...]
@@ -142,7 +145,8 @@ def _join_longer_forms(groups: list[_Group]) -> None:
     for group in sorted(groups, key=lambda group: (-len(_personal(group.name)), -len(group.name))):
         words = without_titles(plain_words(group.name)) if group.kind == "person" else plain_words(group.name)
         candidates = fuller.get((group.kind, words), set())
-        if not group.entity and len(candidates) < 10 and len(roots := {each.root() for each in candidates}) == 1:
+        roots = {each.root() for each in islice(candidates, _MAX_FORMS)} - {group}
+        if not group.entity and len(roots) == 1 and len(candidates) <= _MAX_FORMS:
             _join(group, roots.pop())
 
 
