@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain, islice
+from typing import Any
 
 import pyarrow as pa
 
@@ -28,6 +29,15 @@ class Layout:
     """The order of the columns in a file without a header, if that is allowed."""
     raw: tuple[str, ...] = ()
     """Columns whose values in a record stay as they are, instead of becoming stripped text."""
+    others: bool = False
+    """Whether each row ends with a dict of its cells by header, without the required and the raw ones."""
+
+    def other_cells(self, header: Iterable[str], cells: Iterable[Any], found: dict[str, int]) -> list[Any]:
+        """What `others` adds to a row."""
+        if not self.others:
+            return []
+        taken = [found.get(name) for name in (*self.required, *self.raw)]
+        return [{name: cell for at, (name, cell) in enumerate(zip(header, cells, strict=False)) if at not in taken}]
 
     def find(self, header: Iterable[str]) -> dict[str, int]:
         """The position of each column that the header has."""
@@ -74,7 +84,8 @@ def record_rows(source: Source, given: records.Records, layout: Layout) -> Grid:
             found, values = find(tuple(record)), list(record.values())
             if not found.keys() >= set(layout.required):
                 raise _missing(source, list(record), layout, at)
-            yield at, [read(values[found[name]]) if name in found else "" for name, read in readers.items()]
+            cells = [read(values[found[name]]) if name in found else "" for name, read in readers.items()]
+            yield at, cells + layout.other_cells(record, values, found)
 
     return _complete(source, rows(), layout)
 
@@ -142,7 +153,7 @@ def _grid_rows(source: Source, grid: Grid, layout: Layout) -> Grid:
             raise source.error(f"this row has {len(row)} cells where {width} were expected", remedy, at)
         else:
             row += [""] * (width + 1 - len(row))
-            yield at, [row[index] for index in picks]
+            yield at, [row[index] for index in picks] + layout.other_cells(header, row, found)
 
 
 def _complete(source: Source, rows: Grid, layout: Layout) -> Iterator[tuple[int, list[str]]]:
