@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from tailrex.corpus.token_tags import first_labels, labelled_spans
 from tailrex.errors import InputError
 from tailrex.extras import library
+from tailrex.formats.hub_models import load_weights, max_tokens
 from tailrex.formats.mentions import TAGGED_DOCUMENTS, Mention
 from tailrex.progress import track
 
@@ -16,6 +18,7 @@ Tagger = Callable[[list[str]], Iterable[list[tuple[int, int, str]]]]
 
 _PASSAGE = re.compile(r"\S(?:.{0,2000}(?:\Z|\n)|.{1,2000}(?:\w\w[.!?]\s|。)|.{1,2000}\s|.{2000})", re.DOTALL)
 """Taggers refuse long texts. A passage ends with a line if it can, else with a sentence, else with a word."""
+_WINDOW = 512
 _REMEDY = "Give --ner spacy:NAME for an installed spaCy pipeline, or a Hugging Face token classifier with safetensors."
 
 
@@ -54,23 +57,17 @@ def _spacy(name: str) -> Tagger:
 def _hugging_face(name: str, device: str) -> Tagger:
     transformers = library("transformers", "transformers", "this tagger")
     try:
-        model, loading = transformers.AutoModelForTokenClassification.from_pretrained(
-            name, trust_remote_code=False, use_safetensors=True, output_loading_info=True
-        )
+        model, loading = load_weights(transformers.AutoModelForTokenClassification, name, output_loading_info=True)
         if loading["missing_keys"]:  # they would be drawn at random, and so would the tags
             raise ValueError("it was not trained to tag tokens")
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-        # Some tokenizers state no length, and RoBERTa reserves two positions.
-        length = min(tokenizer.model_max_length, getattr(model.config, "max_position_embeddings", 514) - 2)
-        tokenizer.model_max_length = length
-        pipeline = transformers.TokenClassificationPipeline(
-            model=model, tokenizer=tokenizer, device=device, aggregation_strategy="first", stride=length // 4
-        )
+        if not tokenizer.is_fast:
+            raise ValueError("its tokenizer gives no offsets")
     except (OSError, ValueError) as error:
         raise _unusable(name, error, _REMEDY) from None
-    return lambda texts: (
-        [(span["start"], span["end"], span["entity_group"]) for span in pipeline(text)] for text in texts
-    )
+    model = model.to(device).requires_grad_(False)
+    length = max_tokens(model.config, min(tokenizer.model_max_length, _WINDOW))
+    return lambda texts: (list(labelled_spans(text, first_labels(text, model, tokenizer, length))) for text in texts)
 
 
 def _unusable(name: str, error: Exception, remedy: str) -> InputError:

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from tailrex.data import ragged
 from tailrex.data.ragged import Array
+from tailrex.formats.hub_models import max_tokens
 from tailrex.kernels.tokens import cover
 from tailrex.nn.batch import Batch
 from tailrex.nn.devices import has_bfloat16, keep_few_routines
@@ -36,7 +37,7 @@ class Spans(nn.Module):
         keep_few_routines()
         self.pretrained, self.tokenizer, config = pretrained, tokenizer, pretrained.config
         tokenizer.no_padding()
-        self.longest = min(_PIECE, getattr(config, "max_position_embeddings", _PIECE + 2) - 2)
+        self.longest = max_tokens(config, _PIECE)
         tokenizer.enable_truncation(self.longest)
         pretrained.get_input_embeddings().requires_grad_(False)  # type: ignore[operator]
         for module in list(pretrained.modules()):

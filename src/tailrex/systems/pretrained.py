@@ -7,6 +7,7 @@ from torch import Tensor
 
 from tailrex.errors import InputError
 from tailrex.extras import library
+from tailrex.formats.hub_models import load_weights
 from tailrex.nn.spans import Spans
 
 
@@ -15,7 +16,7 @@ def fetch(name: str) -> tuple[dict[str, Any], dict[str, Tensor]]:
     transformers = library("transformers", "transformers", "this preset")
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-        model = transformers.AutoModel.from_pretrained(name, trust_remote_code=False, use_safetensors=True)
+        model = load_weights(transformers.AutoModel, name)
         described = {"config": model.config.to_dict(), "tokenizer": json.loads(tokenizer.backend_tokenizer.to_str())}
     except (OSError, ValueError, AttributeError) as error:
         cause = f"the encoder {name!r} cannot be loaded ({str(error).splitlines()[0]})"

@@ -5,12 +5,16 @@ from collections.abc import Sequence
 
 import py3langid
 
+from tailrex.data.scripts import UNSPACED, character_class
+
 _TEXTS, _PIECES, _PIECE = 40, 40, 600
 _ENOUGH_WORDS = 12
-"""Fewer distinct ones say nothing sure. Where letters are not Latin, every two count as a word."""
-_AFTER_LATIN = 0x370
+"""Fewer distinct ones say nothing sure. In a script without spaces, every two letters count as a word."""
+_UNSPACED = re.compile(f"[{character_class(*UNSPACED)}]")
 _WORD = re.compile(r"[^\W\d_]+")
-_ONLY_ENGLISH = re.compile(r"\b(?:the|and|with|from|that|which|this|his|she|they|their|were|been|such|its)\b")
+_ONLY_ENGLISH = re.compile(
+    r"\b(?:the|and|with|from|that|which|this|his|she|they|their|were|been|such|its|(?:is|was) (?:an?|\w+ed))\b"
+)
 _ENGLISH_SHARE = 0.04
 """With this share of such words a piece is English, whatever foreign titles it quotes."""
 _FOREIGN_SHARE = 2 / 3
@@ -36,7 +40,7 @@ def _prose(piece: str) -> str:
 
 
 def _distinct_words(prose: str) -> int:
-    return sum(len(word) // 2 if ord(word[0]) >= _AFTER_LATIN else 1 for word in set(prose.split()))
+    return sum(len(word) // 2 if _UNSPACED.match(word) else 1 for word in set(prose.split()))
 
 
 def _is_foreign(prose: str) -> bool:
