@@ -33,15 +33,14 @@ class FactFinder:
         from tailrex.formats.mentions import Mention
 
         for batch in minibatch(docs, batch_size):
-            texts, inputs = [doc.text for doc in batch], []
-            for doc, text in zip(batch, texts, strict=True):
+            inputs = []
+            for doc in batch:
                 # spaCy's linker writes NIL where it finds no entity.
                 spans = [Mention(e.start_char, e.end_char, e.label_, e.kb_id_ * (e.kb_id_ != "NIL")) for e in doc.ents]
-                inputs.append(self._scorer.candidates([text], [spans]))
-            for doc, text, facts in zip(batch, texts, self._scorer.facts(inputs, self._min_score), strict=True):
+                inputs.append(self._scorer.candidates([doc.text], [spans]))
+            for doc, facts in zip(batch, self._scorer.facts(inputs, self._min_score), strict=True):
                 for sentence in (sentence for fact in facts for sentence in fact["evidence"]):
                     del sentence["document"]
-                    sentence["start"] = text.index(sentence["text"])
                 doc._.facts = facts
                 yield doc
 

@@ -1,7 +1,7 @@
 import numpy as np
 from scipy.special import expit
 
-from tailrex.facts.calibration import fit_shifts
+from tailrex.readers.bag.calibration import fit_shifts
 
 
 def test_frequent_relations_get_their_own_shift_and_a_rare_one_the_common_shift():

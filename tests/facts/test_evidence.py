@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from tailrex.facts.evidence import as_evidence, evidence_priors
 from tailrex.nn.batch import Scores
+from tailrex.readers.bag.evidence import as_evidence, evidence_priors
 from tests.marked import bags_of, row
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import torch
 
-from tailrex.facts.implications import fit_implications, imply
+from tailrex.readers.bag.implications import fit_implications, imply
 from tailrex.workflows.load import load
 
 

@@ -10,7 +10,7 @@ import pytest
 import torch
 
 from tailrex.data import ragged
-from tailrex.facts import scoring
+from tailrex.readers.bag import scoring
 from tailrex.training import loop
 from tailrex.training.abreast import abreast, side_by_side
 

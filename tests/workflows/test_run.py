@@ -33,7 +33,7 @@ def test_facts_are_new_ranked_and_stated_by_their_evidence(demo, world):
     for fact in facts:
         assert 0.5 <= fact["text_score"] <= 1 and 0.5 <= fact["evidence"][0]["score"] <= 1
         for evidence in fact["evidence"]:
-            assert evidence["text"] in documents[evidence["document"]]
+            assert documents[evidence["document"]].startswith(evidence["text"], evidence["start"])
             for side in ("head", "tail"):
                 assert evidence["text"][slice(*evidence[f"{side}_span"])].split()[0] in fact[f"{side}_name"]
 

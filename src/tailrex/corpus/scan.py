@@ -61,6 +61,7 @@ class Scan:
     spans: Array
     texts: pa.LargeStringArray
     documents: pa.LargeStringArray
+    starts: Array
 
     def partitions(self) -> list[slice]:
         """Runs of pairs with at most `PARTITION` instances, or one pair."""
@@ -98,6 +99,7 @@ class Scan:
             texts=self.texts,
             documents=self.documents,
             facts=FACTS.empty_table(),
+            starts=self.starts,
         )
 
 
@@ -167,6 +169,7 @@ class Grouping:
         self._space, self._tally = space, Tally(len(self._entities))
         self._instances, self._count = space.shards(), 0
         self._texts, self._documents, self._sample = (TextSpool(space.folder) for _ in range(3))
+        self._starts = Spool(space.folder)
 
     def add(self, found: Found) -> None:
         numbered = pc.add(found.instances["sentence"], self._texts.rows)
@@ -174,6 +177,7 @@ class Grouping:
         self._count += len(numbered)
         self._texts.add(found.texts)
         self._documents.add(found.documents)
+        self._starts.add(found.starts)
         self._sample.add(found.sample)
         self._tally.add(found.counts)
 
@@ -200,6 +204,7 @@ class Grouping:
             spans=spans.finish(np.int32).reshape(-1, 4),
             texts=self._texts.finish(),
             documents=self._documents.finish(),
+            starts=self._starts.finish(np.int32),
         )
         sizes = (np.diff(scan.offsets[part.start : part.stop + 1]) for part in scan.partitions())
         scan.summary["instances_over_scoring_cap"] = sum(int((each - MAX_BAG).clip(0).sum()) for each in sizes)

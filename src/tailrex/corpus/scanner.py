@@ -16,6 +16,7 @@ from tailrex.corpus.text import Text
 from tailrex.corpus.words import Words, hash_words
 from tailrex.data import ragged
 from tailrex.data.matching import pair_keys
+from tailrex.data.ragged import Array
 
 MAX_MENTIONS = 40
 """A sentence with more is a list or a table, and would give pairs by the thousand."""
@@ -33,6 +34,8 @@ class Found:
     texts: pa.LargeStringArray
     """The sentences that hold a pair."""
     documents: pa.StringArray
+    starts: Array
+    """Of those sentences, in code points of their documents."""
     sample: pa.LargeStringArray
     counts: Counts
 
@@ -79,10 +82,12 @@ class Scanner:
         used, row = np.unique(sentence[pairs[:, 0]], return_inverse=True)
         texts = text.strings(starts[used], ends[used])
         columns = [pair_keys(*entity[pairs].T), row, hash_words(texts)[row], *spans.view(np.int64)[pairs.T, 0]]
+        document = passed(text.offsets, starts[used]) - 1
         return Found(
             instances=pa.table(columns, ["key", "sentence", "digest", "head", "tail"]),
             texts=texts,
-            documents=batch["id"].take(passed(text.offsets, starts[used]) - 1).combine_chunks(),
+            documents=batch["id"].take(document).combine_chunks(),
+            starts=code_point_spans(text.data, text.offsets[document], starts[used], ends[used])[:, 0],
             sample=text.strings(starts[sampled], ends[sampled]),
             counts=counts,
         )

@@ -41,6 +41,8 @@ class Bags:
     """`FACTS`, sorted by pair and without NA. `rows` counts input rows, repeats included, as the papers do."""
     syntax: pa.StringArray | None = None
     """[N]: dependency paths, where the input had a parse."""
+    starts: Array | None = None
+    """For each text, its offset in its document, where it came from a corpus."""
 
     @classmethod
     def from_instances(cls, table: pa.Table, keep_repeats: bool = False) -> "Bags":
@@ -85,6 +87,7 @@ class Bags:
             if len(part.facts)
         ]
         paths = (pa.nulls(len(part.sentence), pa.string()) if part.syntax is None else part.syntax for part in parts)
+        starts = [part.starts for part in parts if part.starts is not None]
         return cls(
             pairs=pa.concat_tables(part.pairs for part in parts).combine_chunks(),
             offsets=ragged.offsets_of(np.concatenate([part.sizes for part in parts])),
@@ -94,6 +97,7 @@ class Bags:
             documents=joined(*(part.documents.cast(parts[0].documents.type) for part in parts)),
             facts=pa.concat_tables(facts or [NO_FACTS]),
             syntax=None if all(part.syntax is None for part in parts) else joined(*paths),
+            starts=np.concatenate(starts) if len(starts) == len(parts) else None,
         )
 
     def __len__(self) -> int:
@@ -150,7 +154,9 @@ class Bags:
         if np.bincount(self.sentence, minlength=len(self.texts)).all():
             return self
         used, sentence = np.unique(self.sentence, return_inverse=True)
-        return replace(self, sentence=sentence, texts=self.texts.take(used), documents=self.documents.take(used))
+        texts, documents = self.texts.take(used), self.documents.take(used)
+        starts = None if self.starts is None else self.starts[used]
+        return replace(self, sentence=sentence, texts=texts, documents=documents, starts=starts)
 
     def both_ways(self) -> "Bags":
         """The same P pairs and N instances, and then each of them reversed and unlabelled. Parses are dropped."""

@@ -43,7 +43,7 @@ class Knowledge:
     - `pairs`: [P, 2], the training pairs.
     - `reviewed`: [N, 4], the facts that training was given a decision on, and 1 for those accepted.
     - `entity_vectors`, `relation_vectors` and others, where the preset uses them.
-    - What `facts.finishing` and `facts.additions` fit once the network is trained.
+    - What `facts.finishing` and `readers.bag.additions` fit once the network is trained.
     """
 
     @property

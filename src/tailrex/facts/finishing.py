@@ -8,14 +8,14 @@ from torch import nn
 from tailrex.data.ragged import Array
 from tailrex.data.splits import joins
 from tailrex.data.tables import positions
-from tailrex.facts.additions import Background
-from tailrex.facts.calibration import fit_shifts
-from tailrex.facts.evidence import SUPPORTED, evidence_priors
-from tailrex.facts.implications import fit_implications
 from tailrex.facts.precision import judge
-from tailrex.facts.scoring import score_matrix, score_with_evidence
 from tailrex.nn.joint import JointReadout
 from tailrex.progress import log
+from tailrex.readers.bag.additions import Background
+from tailrex.readers.bag.calibration import fit_shifts
+from tailrex.readers.bag.evidence import SUPPORTED, evidence_priors
+from tailrex.readers.bag.implications import fit_implications
+from tailrex.readers.bag.scoring import score_matrix, score_with_evidence
 from tailrex.training.dataset import Dataset
 
 

@@ -9,10 +9,10 @@ from scipy.special import expit, logit
 from tailrex.data.ragged import Array
 from tailrex.embeddings.knowledge import Knowledge
 from tailrex.errors import InputError
-from tailrex.facts.calibration import COMMON_SPREAD, OWN_SPREAD
-from tailrex.facts.evidence import SUPPORTED
-from tailrex.facts.scoring import Scored
 from tailrex.progress import log
+from tailrex.readers.bag.calibration import COMMON_SPREAD, OWN_SPREAD
+from tailrex.readers.bag.evidence import SUPPORTED
+from tailrex.readers.bag.scoring import Scored
 
 BY_LABELS = "a lower estimate, since the validation labels count a true fact that they lack as wrong"
 _LOWEST, _FEWEST_FACTS = 0.02, 30

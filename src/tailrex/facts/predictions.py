@@ -10,8 +10,8 @@ from tailrex.data.parallel import in_parallel
 from tailrex.data.tables import PAIRS
 from tailrex.errors import InputError
 from tailrex.facts.precision import thresholds, validated
-from tailrex.facts.scoring import score_best
 from tailrex.progress import log
+from tailrex.readers.bag.scoring import score_best
 from tailrex.training.dataset import Dataset
 
 PAIR_COLUMNS = PAIRS.names[:4]

@@ -13,10 +13,10 @@ from tailrex.data.matching import is_among
 from tailrex.data.ragged import Array
 from tailrex.data.tables import TRIPLES
 from tailrex.errors import InputError
-from tailrex.facts.evidence import SUPPORTED
-from tailrex.facts.explanation import explanations
 from tailrex.facts.predictions import PAIR_COLUMNS
-from tailrex.facts.scoring import Scored, score_with_evidence
+from tailrex.readers.bag.evidence import SUPPORTED
+from tailrex.readers.bag.explanation import explanations
+from tailrex.readers.bag.scoring import Scored, score_with_evidence
 from tailrex.training.dataset import Dataset
 
 MIN_SCORE = 0.1
@@ -96,6 +96,9 @@ def _table(found: _Found, bags: Bags, relations: list[str]) -> pa.Table:
         "head_span": pa.FixedSizeListArray.from_arrays(spans[:, :2].ravel(), 2),
         "tail_span": pa.FixedSizeListArray.from_arrays(spans[:, 2:].ravel(), 2),
         "score": _rounded(found.sentence_score),
+        "start": pa.nulls(len(sentence), pa.int64())
+        if bags.starts is None
+        else pa.array(bags.starts[sentence], "int64"),
     }
     sentences = pa.StructArray.from_arrays(list(evidence.values()), list(evidence))
     return pa.table(

@@ -63,6 +63,8 @@ class Evidence(Message):
     """Code points of `text`, end excluded."""
     tail_span: tuple[int, int]
     score: float
+    start: int
+    """The offset of `text` in its document."""
 
 
 class Fact(Prediction):

@@ -20,13 +20,13 @@ from tailrex.data.tree import name_parts
 from tailrex.embeddings.knowledge import Knowledge
 from tailrex.errors import InputError
 from tailrex.evaluation.summary import Evaluation, evaluate_scores
-from tailrex.facts.additions import with_relation
 from tailrex.facts.predictions import predictions
 from tailrex.facts.ranking import MIN_SCORE, Facts, new_facts
-from tailrex.facts.scoring import score_matrix
 from tailrex.formats.labelled import read_bags
 from tailrex.nn.hierarchy import TreeAttention
 from tailrex.progress import log
+from tailrex.readers.bag.additions import with_relation
+from tailrex.readers.bag.scoring import score_matrix
 from tailrex.systems.settings import Preset
 from tailrex.training.dataset import Dataset
 from tailrex.workflows.model_folder import Contents, write_model

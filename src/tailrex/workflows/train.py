@@ -14,13 +14,13 @@ from tailrex.data.tables import PathArg, PathArgs
 from tailrex.errors import InputError
 from tailrex.evaluation.ranking import ranking_auc
 from tailrex.facts.finishing import finish
-from tailrex.facts.scoring import score_matrix
 from tailrex.formats.feedback import read_feedback
 from tailrex.kernels.gpu import uses_triton
 from tailrex.nn.devices import find_device
 from tailrex.nn.spans import Spans
 from tailrex.nn.tokens import TokenEmbedding
 from tailrex.progress import Stopwatch, log
+from tailrex.readers.bag.scoring import score_matrix
 from tailrex.storage import work_folder
 from tailrex.systems import pretrained
 from tailrex.systems.assembly import EncoderFactory, build_network

@@ -11,7 +11,7 @@ from torch import nn
 from tailrex.data.ragged import Array
 from tailrex.embeddings.knowledge import Knowledge
 from tailrex.errors import InputError
-from tailrex.facts.scoring import Scored, score_with_evidence
+from tailrex.readers.bag.scoring import Scored, score_with_evidence
 from tailrex.training.dataset import Dataset
 
 _BACKGROUND = 2048

@@ -9,11 +9,11 @@ from torch import Tensor, nn
 
 from tailrex.data import ragged
 from tailrex.data.ragged import Array
-from tailrex.facts.evidence import as_evidence
-from tailrex.facts.implications import imply, reads_reverses
 from tailrex.kernels.threads import own_turn
 from tailrex.nn.batch import Batch, Scores
 from tailrex.progress import track
+from tailrex.readers.bag.evidence import as_evidence
+from tailrex.readers.bag.implications import imply, reads_reverses
 from tailrex.training.abreast import room_abreast, side_by_side
 from tailrex.training.dataset import Dataset
 
