@@ -21,7 +21,7 @@ def test_each_extra_is_in_all_and_is_asked_for_by_name():
     assert sorted(set(re.findall(r'library\(\s*"[\w.]+",\s*"(\w+)"', source))) == extras
 
 
-@pytest.mark.parametrize(("name", "module"), [("a.html", "selectolax.lexbor"), ("a.pdf", "pypdf")])
+@pytest.mark.parametrize(("name", "module"), [("a.html", "selectolax.lexbor"), ("a.pdf", "pypdfium2")])
 def test_the_extra_for_documents_is_named(name, module, tmp_path, monkeypatch):
     (tmp_path / name).write_text("%PDF-1.4" if "pdf" in name else "<html><p>Text.</p></html>")
     monkeypatch.setitem(sys.modules, module, None)

@@ -9,6 +9,7 @@ from tailrex.errors import InputError
 from tailrex.formats import source
 from tailrex.formats.documents import read_documents
 from tailrex.formats.prose import join_lines, unwrap
+from tests.formats.articles import articles, lines
 
 PARAGRAPH = (
     "Kari Nordmann, who had never seen the sea, moved to Oslo in the spring of that year. She was met by Dr. Berg of "
@@ -80,13 +81,25 @@ def test_a_folder_of_every_kind(write, tmp_path, caplog):
     assert [name for name, _ in documents(tmp_path / "w*")] == ["12"]
 
 
-def test_pdf(tmp_path):
-    from matplotlib.figure import Figure
+def test_sections_and_fields_of_markup(write):
+    page = '<html><head><title>Lives</title><link rel="canonical" href="https://a.example/"></head><p>Preface.'
+    [html] = articles(write(page + "<h2><b>Kari</b></h2><p>She sails.", "a.html"))
+    [markdown] = articles(
+        write('---\ntitle: "Lives"\nurl: https://a.example/\n---\nPreface.\n## Kari\nShe sails.', "a.md")
+    )
+    for article in (html, markdown):
+        assert article.fields == {"title": "Lives", "url": "https://a.example/"}
+        assert lines(article) == [("Preface.", None, None), ("Kari", None, "Kari"), ("She sails.", None, "Kari")]
 
-    page = Figure()
-    page.text(0.1, 0.9, "Kari moved to the capi-\ntal, where she met Ola.")
-    page.savefig(tmp_path / "page.pdf")
-    assert documents(tmp_path / "page.pdf") == [("page.pdf", "Kari moved to the capital, where she met Ola.")]
+
+def test_only_wikiextractor_is_unescaped(write):
+    fields = {"url": "https://en.wikipedia.org/wiki?curid=1", "title": "AT&amp;T"}
+    wiki, other = articles(
+        write([{"text": "AT&amp;T &lt;3", **fields}, {"text": "AT&amp;T", "url": "https://a.example"}])
+    )
+    assert (wiki.text, wiki.fields["title"], other.text) == ("AT&T <3", "AT&T", "AT&amp;T")
+    [marked] = articles(write('<doc id="1" url="u" title=""Heroes" &amp; co">\nText.\n</doc>\n'))
+    assert (marked.id, marked.fields) == ("1", {"url": "u", "title": '"Heroes" & co'})
 
 
 def test_nothing_to_read(write, tmp_path):

@@ -33,3 +33,15 @@ def test_a_word_may_hold_spaces(write):
 def test_faults(write, content, message):
     with pytest.raises(InputError, match=message):
         read_vectors(write(content))
+
+
+def test_words_that_are_not_utf8_are_counted(write, caplog):
+    words, vectors = read_vectors(write(b"5 2\ncaf\xe9 1 1\n\xd0 2 2\n" + GLOVE.encode()))
+    assert words == WORDS
+    np.testing.assert_array_equal(vectors, VECTORS)
+    assert "skipped words that are not UTF-8: 2 (first at line 2)" in caplog.text
+
+
+def test_a_fasttext_model_is_named(write):
+    with pytest.raises(InputError, match=r"fastText model.*\.vec"):
+        read_vectors(write(b"\xba\x16\x4f\x2f\x0c\0\0\0"))

@@ -1,10 +1,11 @@
 """A corpus: a file, folder or glob of raw text."""
 
 import glob
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import pyarrow as pa
 
@@ -12,9 +13,11 @@ from tailrex.data.tables import DOCUMENTS, PathArg
 from tailrex.errors import InputError
 from tailrex.formats import grids, markup, records
 from tailrex.formats.columns import Layout, read_rows
-from tailrex.formats.mentions import TAGGED_DOCUMENTS, Mention, read_mentions
+from tailrex.formats.mentions import TAGGED_DOCUMENTS, read_mentions
 from tailrex.formats.prose import unwrap
 from tailrex.formats.source import Source
+from tailrex.formats.texts import bioc, office, pdf, pubtator
+from tailrex.formats.texts.article import Article
 from tailrex.progress import log
 from tailrex.storage import outputs_in
 from tailrex.urls import Url, locate
@@ -27,30 +30,28 @@ COLUMNS = Layout(
         "text": "text content contents body article document abstract paragraph passage sentence 正文 文本",
     },
     required=("text",),
+    raw=("text",),
+    others=True,
 )
-_TAGGED = Layout(COLUMNS.names | {"mentions": "mentions ents entities spans"}, ("text",), raw=("text", "mentions"))
-_TABLES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".xls", ".ods")
+_TAGGED = replace(COLUMNS, names=COLUMNS.names | {"mentions": "mentions ents entities spans"}, raw=("text", "mentions"))
+_TABLES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".xls", ".ods")
 _PLAIN = ("", ".txt", ".text", ".rst")
 
 
-class _Document(NamedTuple):
-    id: str
-    text: Any
-    mentions: Any = None
-    at: int = 0
-
-
-def read_documents(path: PathArg, *, mentions: bool = False) -> Iterator[pa.Table]:
+def read_documents(
+    path: PathArg, *, mentions: bool = False, key: Callable[[Article], str] | None = None
+) -> Iterator[pa.Table]:
     """Batches of `DOCUMENTS`, in the order of the files' names. Every line break in a text ends a sentence.
 
-    With `mentions` they are `TAGGED_DOCUMENTS`, and hold the spans that records carry.
+    With `mentions` they are `TAGGED_DOCUMENTS`, and hold the spans that records carry. `key` is shown each document
+    with its fields and places, and gives what stands for it as `id`.
     """
     layout, schema = (_TAGGED, TAGGED_DOCUMENTS) if mentions else (COLUMNS, DOCUMENTS)
     batch: list[tuple] = []
     size = 0
-    for document in _documents(locate(path), layout):
-        batch.append(document[: len(schema)])
-        size += len(document[1])
+    for article in _documents(locate(path), layout):
+        batch.append((key(article) if key else article.id, article.text, article.mentions)[: len(schema)])
+        size += len(article.text)
         if size >= BATCH_CHARACTERS:
             yield pa.table(list(zip(*batch, strict=True)), schema=schema)
             batch, size = [], 0
@@ -86,22 +87,22 @@ def _matches(given: Path) -> tuple[Path, list[str]]:
     return root, [Path(name).as_posix() for name in sorted(matches) if (root / name).is_file()]
 
 
-def _documents(path: PathArg, layout: Layout) -> Iterator[tuple[str, str, list[Mention]]]:
+def _documents(path: PathArg, layout: Layout) -> Iterator[Article]:
     files = corpus_files(path)
     skipped: list[Exception] = []
     for name, file in files.items():
-        source = Source(file, streamed=True)
-        documents = _read(source, grids.cell_text(name), layout, alone=len(files) == 1)
+        source, shown = Source(file, streamed=True), grids.cell_text(name)
+        documents = _read(source, shown, layout, alone=len(files) == 1)
         try:
             first = next(documents, None)
         except (InputError, PermissionError) as error:
-            if len(files) == 1:
+            if len(files) == 1 or source.records:  # a fault in a record is no reason to skip its file
                 raise
             log.warning("skipped %s", error)
             skipped.append(error)
             continue
         if first:
-            yield from (_with_mentions(source, document) for document in chain([first], documents))
+            yield from (each if each.id else each._replace(id=shown) for each in chain([first], documents))
         source.report()
     if len(skipped) == len(files):
         raise InputError(f"none of its {len(files)} files could be read", f"The first: {skipped[0]}", file=path)
@@ -109,30 +110,46 @@ def _documents(path: PathArg, layout: Layout) -> Iterator[tuple[str, str, list[M
         log.warning("%s: skipped %d of %d files", path, len(skipped), len(files))
 
 
-def _with_mentions(source: Source, document: _Document) -> tuple[str, str, list[Mention]]:
-    # Spans count the white space that a text begins with.
-    exact = isinstance(document.text, str) and isinstance(document.mentions, list) and document.mentions
-    text = document.text.encode(errors="replace").decode() if exact else grids.cell_text(document.text)
-    return document.id, text, read_mentions(source, document.at, text, document.mentions)
-
-
-def _read(source: Source, name: str, layout: Layout, *, alone: bool) -> Iterator[_Document]:
+def _read(source: Source, name: str, layout: Layout, *, alone: bool) -> Iterator[Article]:
     start, suffix = source.start[:100].lower(), source.suffix
     if start.startswith(b"%pdf-"):
-        yield _Document(name, markup.pdf_text(source))
+        yield pdf.read_pdf(source)
+    elif suffix in office.SUFFIXES or (grids.is_spreadsheet(source) and suffix not in _TABLES):
+        yield office.read_office(source)
+    elif start.startswith(b"{\\rtf"):
+        raise source.error("RTF cannot be read", "Save it as .docx or .odt.")
     elif start.startswith(b"<doc "):
-        yield from (_Document(article or name, text) for article, text in markup.wiki_articles(source))
+        yield from markup.wiki_articles(source)
+    elif pubtator.is_pubtator(source):
+        yield from pubtator.read_pubtator(source)
+    elif bioc.is_bioc(source):
+        yield from bioc.read_bioc(source)
     elif suffix in (".html", ".htm", ".xhtml") or start.startswith((b"<!doctype html", b"<html")):
-        yield _Document(name, markup.html_text(source))
+        yield markup.read_html(source)
     elif suffix in (".md", ".markdown"):
-        yield _Document(name, markup.markdown_text(source))
+        yield markup.read_markdown(source)
     elif suffix in _TABLES or records.is_json(source) or records.is_parquet(source):
-        for at, (given, text, *mentions) in read_rows(source, layout):
-            yield _Document(given or f"{name}:{at}", text, mentions[0] if mentions else None, at)
+        yield from map(markup.from_wiki_json, _records(source, name, layout))
     elif suffix in _PLAIN or suffix[1:].isdecimal() or alone:
-        yield from (_Document(name, text) for text in _plain_text(source) if text)
+        offset = 0
+        for text in _plain_text(source):
+            yield from [Article(text, offset=offset)] if text else []
+            offset += len(text) + 1
     else:
         raise source.error("this is not a kind of file that holds a corpus", "If it is plain text, name it .txt.")
+
+
+def _records(source: Source, name: str, layout: Layout) -> Iterator[Article]:
+    rows: Iterator[tuple[int, list[Any]]] = read_rows(source, layout)
+    for at, (given, value, *spans, fields) in rows:
+        # Spans and offsets count the white space that a text begins with.
+        text = value.encode(errors="replace").decode() if isinstance(value, str) else grids.cell_text(value)
+        source.records += 1
+        if text.isspace():
+            source.note("skipped rows with an empty text", at)
+        else:
+            mentions = read_mentions(source, at, text, spans[0]) if spans else []
+            yield Article(text, given or f"{name}:{at}", fields, mentions=mentions)
 
 
 def _plain_text(source: Source) -> Iterator[str]:

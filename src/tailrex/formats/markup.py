@@ -1,12 +1,14 @@
-"""The running text of Markdown, HTML, PDF and WikiExtractor files."""
+"""The running text of Markdown, HTML and WikiExtractor files."""
 
 import html
-import io
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
-from tailrex.formats.prose import join_lines, unwrap
+from tailrex.formats.grids import cell_text
+from tailrex.formats.prose import join_lines
 from tailrex.formats.source import Source
+from tailrex.formats.texts.article import Article, Block, outlined
 
 _HIDDEN = "head, script, style, noscript, template, nav, svg"
 _BLOCKS = (
@@ -14,50 +16,71 @@ _BLOCKS = (
     "header, hr, li, main, option, p, pre, section, td, th"
 )
 _BREAK = "\u2029"
+_HEADING = "\ufdd0"
+"""No character, so no page has it."""
+_ABOUT_A_PAGE = {
+    "url": 'link[rel="canonical"], meta[property="og:url"]',
+    "date": 'meta[property="article:published_time"], meta[name="date"], meta[name="citation_publication_date"]',
+}
 
 
-def markdown_text(source: Source) -> str:
+def read_markdown(source: Source) -> Article:
     """Paragraphs, headings, list items and table cells, a line each, without code blocks or link addresses."""
     from markdown_it import MarkdownIt
 
-    text = re.sub(r"\A---\n\w+:.*?\n---\n", "", source.decode(source.read()), flags=re.DOTALL)  # front matter
+    text = source.decode(source.read())
+    front = match[0] if (match := re.match(r"---\n\w+:.*?\n---\n", text, re.DOTALL)) else ""
+    fields = {name: value.strip().strip("\"'") for name, value in re.findall(r"(?m)^(\w+): +([^|>\s].*)", front)}
     spelled = {"softbreak": "\n", "hardbreak": "\n", "html_inline": "", "image": ""}
-    blocks = (token.children for token in MarkdownIt().enable("table").parse(text) if token.children)
-    return "\n".join(join_lines("".join(spelled.get(part.type, part.content) for part in block)) for block in blocks)
+    blocks = []
+    for before, token in pairwise(MarkdownIt().enable("table").parse(text[len(front) :])):
+        if token.children:
+            line = join_lines("".join(spelled.get(part.type, part.content) for part in token.children))
+            blocks.append(Block(line, line if before.type == "heading_open" else None))
+    return outlined(blocks)._replace(fields=fields)
 
 
-def html_text(source: Source) -> str:
-    page = source.library("selectolax.lexbor", "documents").LexborHTMLParser(source.decode(source.read()))
+def read_html(source: Source) -> Article:
+    text = source.decode(source.read()).replace(_HEADING, "")
+    page = source.library("selectolax.lexbor", "documents").LexborHTMLParser(text)
+    about = {name: node.attributes for name, where in _ABOUT_A_PAGE.items() if (node := page.css_first(where))}
+    fields = {name: given.get("href") or given.get("content") for name, given in about.items()}
+    title = " ".join(node.text().split()) if (node := page.css_first("head > title")) else ""
     page.strip_tags(_HIDDEN.split(", "))
     for node in page.css(_BLOCKS):
-        node.insert_before(_BREAK)
+        node.insert_before(_BREAK + _HEADING * bool(re.fullmatch(r"h\d", node.tag)))
         node.insert_after(_BREAK)
-    blocks = ("\n".join(map(str.strip, block.strip().split("\n"))) for block in page.text().split(_BREAK))
-    return "\n".join(" ".join(join_lines(block).split()) for block in blocks if block)
+    blocks = []
+    for block in page.text().split(_BREAK):
+        lines = "\n".join(map(str.strip, block.removeprefix(_HEADING).strip().split("\n")))
+        line = " ".join(join_lines(lines).split())
+        blocks.append(Block(line, line if block.startswith(_HEADING) else None))
+    return outlined(blocks, title=title, **fields)
 
 
-def pdf_text(source: Source) -> str:
-    pypdf, data = source.library("pypdf", "documents"), source.read()
-    try:
-        text = "\n".join(page.extract_text().strip() for page in pypdf.PdfReader(io.BytesIO(data)).pages)
-    except Exception as error:  # on a damaged file pypdf raises built-in errors of many kinds as well as its own
-        raise source.error(f"this PDF is damaged or locked ({error})", "Save it again, or as text.") from None
-    if not text.strip():
-        raise source.error("this PDF holds no text, perhaps only scans", "Run OCR on it first.")
-    text = unwrap(text.encode(errors="replace").decode())
-    return re.sub(r"(?<=[a-z])- (?!and |or )(?=[a-z])", "", text)  # words that the typesetter broke
+def wiki_articles(source: Source) -> Iterator[Article]:
+    """Each `<doc>` that WikiExtractor wrote."""
+    fields, lines = dict[str, str](), list[str]()
 
+    def article() -> Article:
+        return Article(html.unescape("".join(lines)).strip(), fields.pop("id", ""), fields)
 
-def wiki_articles(source: Source) -> Iterator[tuple[str, str]]:
-    """The id and text of each `<doc>` that WikiExtractor wrote."""
-    name, lines = "", list[str]()
     for line in source.lines():
         if line.startswith("<doc "):
-            name = match[1] if (match := re.search(r'\bid="([^"]*)"', line)) else ""
+            # It does not escape a quote in a title.
+            fields = {name: html.unescape(value) for name, value in re.findall(r'(\w+)="(.*?)"(?= \w+="|>)', line)}
         elif line.startswith("</doc>"):
-            yield name, html.unescape("".join(lines)).strip()
-            lines = []
+            yield article()
+            fields, lines = {}, []
         else:
             lines.append(line)
-    if rest := "".join(lines).strip():
-        yield name, html.unescape(rest)
+    if "".join(lines).strip():
+        yield article()
+
+
+def from_wiki_json(article: Article) -> Article:
+    """WikiExtractor escapes the text of its JSON lines as it does that of a `<doc>`. Other records stay as they are."""
+    if article.mentions or "?curid=" not in str(article.fields.get("url")):
+        return article
+    title = html.unescape(cell_text(article.fields.get("title")))
+    return article._replace(text=html.unescape(article.text), fields={**article.fields, "title": title})

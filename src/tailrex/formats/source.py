@@ -113,10 +113,10 @@ class Source:
                 yield line, block
                 line += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))  # quicker than `count`
 
-    def decode(self, data: bytes, line: int = 1) -> str:
+    def decode(self, data: bytes, line: int = 1, errors: str = "strict") -> str:
         """The text of bytes that start at `line`, with every line ending in a line feed."""
         try:
-            text = data.decode("utf-8-sig")
+            text = data.decode("utf-8-sig", errors)
         except UnicodeDecodeError as error:
             at = line + error.object.count(b"\n", 0, error.start)
             raise self.error("this is not UTF-8 text", "Save the file as UTF-8.", at) from None
@@ -125,10 +125,10 @@ class Source:
             raise self.error("this is not UTF-8 text: it holds a zero byte", "Save the file as UTF-8.", at)
         return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
-    def lines(self) -> Iterator[str]:
+    def lines(self, errors: str = "strict") -> Iterator[str]:
         """Each line, with its line feed."""
         for line, block in self.blocks():
-            yield from io.StringIO(self.decode(block, line))
+            yield from io.StringIO(self.decode(block, line, errors))
 
     def library(self, module: str, extra: str) -> ModuleType:
         """The optional library that this file needs."""

@@ -1,4 +1,4 @@
-"""Word vectors: GloVe text, and word2vec text or binary."""
+"""Word vectors: GloVe and fastText text, and word2vec text or binary."""
 
 import re
 from collections.abc import Container, Iterator
@@ -11,11 +11,14 @@ from tailrex.formats.source import BLOCK_BYTES, Source
 from tailrex.progress import log
 
 _HEADER = re.compile(rb"(\d{1,12})[ \t]+([1-9]\d{0,4})[ \t]*\r?\n")
+_FASTTEXT_MODEL = (793712314).to_bytes(4, "little")
 
 
 def read_vectors(path: PathArg, wanted: Container[str] | None = None) -> tuple[list[str], Array]:
     """Words and their float32 vectors [V, D]. With `wanted`, only the words whose lower case is in it."""
     source = Source(path, streamed=True)
+    if source.start.startswith(_FASTTEXT_MODEL):
+        raise source.error("this is a fastText model", "Give the .vec file that was published or saved with it.")
     header = _HEADER.match(source.start)
     count, size = map(int, header.groups()) if header else (None, 0)
     first = source.start[header.end() if header else 0 :].split(b"\n")[0].split()
@@ -32,7 +35,9 @@ def read_vectors(path: PathArg, wanted: Container[str] | None = None) -> tuple[l
     seen = 0
     for at, word, numbers in entries:
         seen += 1
-        if word in vectors:
+        if "\ufffd" in word:  # fastText keeps any bytes, and word2vec cuts long words within a character
+            source.note("skipped words that are not UTF-8", at)
+        elif word in vectors:
             source.note("skipped repeated words", at)
         elif wanted is None or word.lower() in wanted:
             vectors[word] = _parse(source, at, numbers, size)
@@ -48,7 +53,7 @@ def _is_number(cell: bytes) -> bool:
 
 
 def _text(source: Source, size: int, skip_header: bool) -> Iterator[tuple[int, str, str]]:
-    lines = ((at, line) for at, line in enumerate(source.lines(), 1) if not line.isspace())
+    lines = ((at, line) for at, line in enumerate(source.lines("replace"), 1) if not line.isspace())
     if skip_header:
         next(lines)
     for at, line in lines:
@@ -70,7 +75,6 @@ def _binary(source: Source, size: int) -> Iterator[tuple[int, str, bytes]]:
             data, end = data + chunk, 0
             while match := entry.match(data, end):
                 at, end = at + 1, match.end()
-                # The original tool cuts long words in the middle of a character.
                 yield at, match[1].decode(errors="replace"), match[2]
             data = data[end:]
             if len(data) > BLOCK_BYTES:

@@ -15,7 +15,7 @@ from tailrex.progress import log, track
 from tailrex.storage import cache_folder, new_file, temporary_folder
 
 _OPENNRE = "https://thunlp.oss-cn-qingdao.aliyuncs.com/opennre/benchmark"
-_NRE = "https://github.com/thunlp/NRE/raw/master/data.zip"
+_NRE = "https://github.com/thunlp/NRE/raw/54e284bf189d4df8cb5804d36323b9ddfb6c1628/data/data.zip"
 _GDS = "https://github.com/SharmisthaJat/RE-DS-Word-Attention-Models/raw/master/Data/GIDS"
 _BLOCK = 1 << 20
 _TIMEOUT_SECONDS = 60
