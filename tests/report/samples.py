@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from tailrex.formats.facts import FACTS
+from tailrex.formats.facts import PLACE, schema_with
 
 MARKUP = '"></script><!--<script><img src=x>{{ 1 + 1 }}&amp; \\"😀'
 FORMULA = '=SUM(1,2)&"x"'
@@ -19,4 +19,6 @@ def numbered(count, **fields):
 
 
 def table(facts):
-    return pa.Table.from_pylist(facts, FACTS)
+    first = facts[0]["evidence"][0] if facts and facts[0]["evidence"] else {}
+    fields = pa.field("fields", pa.struct(dict.fromkeys(first.get("fields", ()), pa.string())))
+    return pa.Table.from_pylist(facts, schema_with([*PLACE, fields] if "fields" in first else []))

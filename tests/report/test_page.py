@@ -83,6 +83,18 @@ def test_links_lead_to_web_pages_and_files_of_the_corpus_only(show, tmp_path):
     assert str(tmp_path) not in (tmp_path / "report.html").read_text("utf-8")
 
 
+def test_a_citation_has_its_page_and_the_fields_of_its_record(show, tmp_path):
+    (tmp_path / "a.pdf").write_text("")
+    facts = [fact(head="a", document="7"), fact(head="b", document="a.pdf")]
+    facts[0]["evidence"][0]["fields"] = {"url": "https://a.example/7", "title": MARKUP, "author": "Ola"}
+    facts[1]["evidence"][0] |= {"page": 3, "section": "Youth", "fields": {"url": "javascript:alert(1)"}}
+    page = show(facts, corpus=tmp_path / "a.pdf")
+    assert texts(page, "cite") == [f"7 · {MARKUP}", "a.pdf · page 3 · Youth"]
+    links = [link.get_attribute("href") for link in page.locator("cite a").all()]
+    assert links == ["https://a.example/7", "./a.pdf#page=3"]
+    assert "author: Ola" in page.locator("cite").first.get_attribute("title")
+
+
 def test_a_second_birthplace_is_flagged_with_the_known_one(show):
     known = pa.Table.from_pylist([{"head": f"h{n}", "relation": "r00", "tail": "t"} for n in range(1, 12)], TRIPLES)
     page = show(numbered(2), known=known, entities=entities(t=[]))

@@ -69,6 +69,9 @@ class _Terms:
             yield from (rdf.Triple(statement, word("prov:wasDerivedFrom"), node) for node in quotations)
             for node, sentence in zip(quotations, fact["evidence"], strict=True):
                 yield from self._about(node, self._quotation(sentence))
+                for name, value in (sentence.get("fields") or {}).items():
+                    if value is not None:
+                        yield rdf.Triple(node, self._resource("field", name), rdf.Literal(str(value)))
 
     def _quotation(self, sentence: dict[str, Any]) -> dict[str, Any]:
         names = ("tailrex:headStart", "tailrex:headEnd", "tailrex:tailStart", "tailrex:tailEnd")
@@ -77,6 +80,7 @@ class _Terms:
             "prov:wasQuotedFrom": self._resource("document", sentence["document"]) if sentence["document"] else None,
             "tailrex:textScore": sentence["score"],
             **dict(zip(names, (*sentence["head_span"], *sentence["tail_span"]), strict=True)),
+            **{f"tailrex:{name}": sentence.get(name) for name in ("start", "page", "section")},
         }
 
     def _about(self, subject: Any, values: dict[str, Any]) -> Iterator[Any]:

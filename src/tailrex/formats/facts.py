@@ -1,6 +1,6 @@
 """Extracted facts, read back from a file or a table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, Self, TypeVar
 
 import pyarrow as pa
@@ -16,6 +16,8 @@ Checked = TypeVar("Checked", bound=Fields)
 
 _SPAN = pa.list_(pa.int32())
 SENTENCE = pa.struct({"document": pa.string(), "text": pa.large_string(), "head_span": _SPAN, "tail_span": _SPAN})
+PLACE = pa.schema({"page": pa.int64(), "section": pa.string()})
+"""What evidence has too where the corpus tells it, beside `fields`: the rest of its document's record."""
 SOURCES = ("text", "types", "graph", "corpus")
 """What an explanation tells apart."""
 _PROTOTYPES = pa.list_(pa.struct({"relation": pa.string(), "similarity": pa.float64()}))
@@ -24,11 +26,16 @@ FACTS = pa.schema(
         **dict.fromkeys(("head", "tail", "head_name", "tail_name", "relation"), pa.string()),
         "score": pa.float64(),
         "text_score": pa.float64(),
-        "evidence": pa.list_(pa.struct([*SENTENCE, ("score", pa.float64())])),
+        "evidence": pa.list_(pa.struct([*SENTENCE, ("score", pa.float64()), ("start", pa.int64())])),
         "explanation": pa.struct(dict.fromkeys(SOURCES, pa.float64()) | {"prototypes": _PROTOTYPES}),
         "priority": pa.float64(),
     }
 )
+_ORIGIN: dict[str, tuple[type, str]] = {
+    **dict.fromkeys(("start", "page"), (int, "a whole number")),
+    "section": (str, "text"),
+    "fields": (dict, "an object"),
+}
 
 
 class Sentence(Fields, extra="allow"):
@@ -43,6 +50,13 @@ class Sentence(Fields, extra="allow"):
         for start, end in (self.head_span, self.tail_span):
             if not 0 <= start < end <= len(self.text):
                 raise ValueError(f"the span {start}..{end} is empty or outside the {len(self.text)} characters")
+        return self
+
+    @model_validator(mode="after")
+    def _origin_fits(self) -> Self:
+        for name, (kind, meant) in _ORIGIN.items():
+            if not isinstance((self.model_extra or {}).get(name), kind | None):
+                raise ValueError(f"{name} must be {meant}")
         return self
 
 
@@ -81,6 +95,13 @@ def checked(model: type[Checked], record: Any, source: Source, at: int) -> Check
         field = ".".join(map(str, fault["loc"])) or "this record"
         cause = f"{field}: {fault['msg'].removeprefix('Value error, ')}"
         raise source.error(cause, "Mend or remove it.", at) from None
+
+
+def schema_with(extras: Iterable[pa.Field]) -> pa.Schema:
+    """`FACTS` whose evidence has these parts too."""
+    usual = FACTS.field("evidence").type.value_type
+    parts = [*usual, *(field for field in extras if field.name not in usual.names)]
+    return FACTS.set(FACTS.get_field_index("evidence"), pa.field("evidence", pa.list_(pa.struct(parts))))
 
 
 def new_entities(fact: Fact, seen: set[str]) -> Iterator[tuple[str, str | None]]:

@@ -66,7 +66,8 @@ def write_page(
     `decisions` are earlier ones, from `read_feedback`. `note` is a line for the top of the page.
     """
     lists = {"facts": supported, "suggested": supported[:0] if suggested is None else suggested}
-    facts = pa.concat_tables(with_every_column(table[:MAX_FACTS]) for table in lists.values())
+    shown = [with_every_column(table[:MAX_FACTS]) for table in lists.values()]
+    facts = pa.concat_tables(shown, promote_options="permissive")
     if left_out := sum(map(len, lists.values())) - len(facts):
         log.warning("the report holds the best %d facts of each list, and leaves out %d", MAX_FACTS, left_out)
     tested = {row.relation: row for row in evaluation.per_relation} if evaluation else {}

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from tailrex.data.tables import PathArg, joined
 from tailrex.facts.contradictions import contradictions
 from tailrex.formats.documents import corpus_files
-from tailrex.formats.facts import FACTS
+from tailrex.formats.facts import FACTS, schema_with
 
 
 def fact_columns(facts: pa.Table, entities: pa.Table, known: pa.Table) -> dict[str, Any]:
@@ -31,7 +31,7 @@ def fact_columns(facts: pa.Table, entities: pa.Table, known: pa.Table) -> dict[s
 def with_every_column(facts: pa.Table) -> pa.Table:
     """`FACTS`, null where a model gives no such column."""
     given = {name: facts[name] if name in facts.column_names else pa.nulls(len(facts)) for name in FACTS.names}
-    return pa.table(given).cast(FACTS)
+    return pa.table(given).cast(schema_with(given["evidence"].type.value_type))
 
 
 def document_links(facts: pa.Table, corpus: PathArg, folder: PathArg) -> list[tuple[str, str]]:

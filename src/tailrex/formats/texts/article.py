@@ -56,20 +56,28 @@ def outlined(blocks: Iterable[Block], **fields: Any) -> Article:
     return Article("\n".join(lines), fields=fields, places=places[1:])
 
 
-def short_fields(record: Mapping[str, Any]) -> tuple[dict[str, str], list[str]]:
+def short_fields(article: Article) -> tuple[dict[str, str], list[str]]:
     """The fields that can serve as a reference, as text, and the names of those that are too large.
 
     Those of an inner object are named like `metadata.url`.
     """
-    flat = {}
-    for name, value in record.items():
-        flat |= {f"{name}.{key}": inner for key, inner in value.items()} if isinstance(value, dict) else {name: value}
+    flat: dict[str, Any] = {}
+    for name, value in article.fields.items():
+        if isinstance(value, dict):
+            flat |= {f"{name}.{key}": inner for key, inner in value.items()}
+        elif name and not (name.lower().endswith("id") and cell_text(value) == article.id):
+            flat[name] = value
     short, large = {}, []
     for name, value in flat.items():
-        items = value if isinstance(value, list) else [value]
-        nested = len(items) > MAX_FIELD or any(isinstance(item, dict | list | tuple | bytes) for item in items)
-        if nested or len(text := "|".join(map(cell_text, items))) > MAX_FIELD:
+        if (text := _reference(value)) is None or len(text) > MAX_FIELD:
             large.append(name)
-        elif text and name:
+        elif text:
             short[cell_text(name)] = text
     return short, large
+
+
+def _reference(value: Any) -> str | None:
+    if not isinstance(value, list):
+        return None if isinstance(value, dict | bytes) else cell_text(value)
+    is_flat = len(value) <= MAX_FIELD / 10 and not any(isinstance(item, dict | list | tuple | bytes) for item in value)
+    return "|".join(map(cell_text, value)) if is_flat else None

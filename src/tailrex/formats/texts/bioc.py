@@ -69,7 +69,7 @@ def _as_json(element: ElementTree.Element) -> dict[str, Any]:
 
 def _article(source: Source, at: int, document: dict[str, Any]) -> Article:
     fields = {name: document.get(name) for name in ("date", "journal", "pmcid")} | _infons(document)
-    passages, relations = [], len(document.get("relations") or ())
+    passages, relations = list[Passage](), len(document.get("relations") or ())
     for given in document["passages"]:
         infons = _infons(given)
         section = cell_text(infons.get("section_type") or infons.get("type"))

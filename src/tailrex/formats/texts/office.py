@@ -122,7 +122,8 @@ def _open_document(source: Source, data: io.BytesIO) -> Article:
     data.seek(0)
     document = source.library("odfdo", "documents").Document(data)
     body, blocks = document.body, []
-    for page, part in list(enumerate(body.get_elements("draw:page"), 1)) or [(None, body)]:
+    slides: list[tuple[int | None, Any]] = list(enumerate(body.get_elements("draw:page"), 1))
+    for page, part in slides or [(None, body)]:
         blocks.append(Block("", ""))
         for paragraph in part.get_elements(_OPEN_PARAGRAPHS):
             text = _open_text(paragraph)

@@ -3,6 +3,7 @@
 const SOURCES = { text: "Sentences", types: "Entity types", graph: "Known facts", corpus: "Co-occurrence" };
 const thousands = (number) => number.toLocaleString("en");
 const counted = (number, noun) => `${thousands(number)} ${noun}${number === 1 ? "" : "s"}`;
+const isWeb = (address) => /^https?:\/\//i.test(address);
 const inWords = (fact) => `${fact.head_name || fact.head}, ${fact.relation}, ${fact.tail_name || fact.tail}`;
 
 function element(tag, attributes, ...children) {
@@ -25,10 +26,17 @@ function highlighted({ text, head_span, tail_span }) {
 
 function quotation(sentence) {
   const name = sentence.document;
-  const href = /^https?:\/\//i.test(name) ? name : links.get(name);
+  const { page, section } = sentence;
+  const fields = Object.entries(sentence.fields ?? {}).filter(([, value]) => value !== null && value !== name);
+  const address = fields.find(([key, value]) => /(url|uri|link|source)$/i.test(key) && isWeb(value))?.[1];
+  const file = links.get(name) && links.get(name) + (page && /\.pdf$/i.test(name) ? `#page=${page}` : "");
+  const href = isWeb(name) ? name : (address ?? file);
+  const shown = fields.filter(([key]) => /(^|\.)(title|date|year)$/i.test(key)).map(([, value]) => value);
+  const about = [...shown, page && `page ${page}`, section].filter(Boolean).map((part) => ` · ${part}`);
+  const title = fields.map(([key, value]) => `${key}: ${value}`).join("\n") || null;
   const source = href ? element("a", { href, title: href, target: "_blank", rel: "noreferrer" }, name) : name;
   const text = element("span", { dir: "auto" }, highlighted(sentence));
-  return element("blockquote", {}, text, " ", name && element("cite", {}, source));
+  return element("blockquote", {}, text, " ", name && element("cite", { title }, source, about));
 }
 
 function contradiction(fact, side) {
