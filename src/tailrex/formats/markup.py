@@ -29,7 +29,7 @@ def read_markdown(source: Source) -> Article:
     from markdown_it import MarkdownIt
 
     text = source.decode(source.read())
-    front = match[0] if (match := re.match(r"---\n\w+:.*?\n---\n", text, re.DOTALL)) else ""
+    front = match[0] if (match := re.match(r"--- *\n\w+:.*?\n--- *\n", text, re.DOTALL)) else ""
     fields = {name: value.strip().strip("\"'") for name, value in re.findall(r"(?m)^(\w+): +([^|>\s].*)", front)}
     spelled = {"softbreak": "\n", "hardbreak": "\n", "html_inline": "", "image": ""}
     blocks = []

@@ -84,7 +84,10 @@ def work_folder(path: Path) -> Iterator[Path]:
 
     def clear() -> None:
         with temporary_folder(path.parent) as gone:
-            path.rename(gone / path.name)
+            try:
+                path.rename(gone / path.name)
+            except PermissionError:  # Windows holds a folder with mapped files. The next command here clears the rest.
+                shutil.rmtree(path, ignore_errors=True)
         with suppress(OSError):  # one that holds anything stays
             for folder in created:
                 folder.rmdir()

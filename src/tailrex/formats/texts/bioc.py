@@ -30,7 +30,7 @@ def read_bioc(source: Source) -> Iterator[Article]:
         source.unit = "document"
         try:
             article = _article(source, number, document)
-        except (AttributeError, KeyError, TypeError, ValueError) as error:
+        except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
             remedy = "Give each document passages, and each annotation a location with an offset and a length."
             raise source.error(f"this is not BioC ({error!r})", remedy, number) from None
         yield article
