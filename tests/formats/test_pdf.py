@@ -93,6 +93,20 @@ def test_hyphens_at_the_end_of_a_line(typeset, first, second, expected):
     assert typeset(column(lines))[0].text.endswith(f"talk of {expected} too.")
 
 
+def test_a_document_that_breaks_no_words_keeps_its_hyphens(typeset):
+    lines = [
+        "A well-known and long-lived firm is well-",
+        "known here, and it is said to be long-",
+        "lived. Its fame is age-",
+    ]
+    assert typeset(column([*lines, "old."]))[0].text.endswith("long-lived. Its fame is age-old.")
+
+
+def test_a_sentence_runs_past_a_caption(typeset):
+    article, _ = typeset([*column(LEFT[:2]), (50, 300, "Figure 1. The sea.", 10)], column(LEFT[2:] + RIGHT))
+    assert article.text == f"{BOTH}\nFigure 1. The sea."
+
+
 def test_lists_and_tables_keep_their_rows(typeset):
     rows = ["Kari Nordmann lives in Oslo", "Ola Nordmann lives in Bodø", "Per Hansen lives in Bergen"]
     assert typeset(column(rows))[0].text == "\n".join(rows)

@@ -8,15 +8,13 @@ from typing import NamedTuple
 
 from tailrex.formats.prose import join_lines
 from tailrex.formats.texts.article import Article, Place
+from tailrex.formats.texts.hyphens import Hyphens
 from tailrex.formats.texts.page_layout import Row
 
 _CLOSED = re.compile(r"""[.!?:。！？][\s"'”’»)\]⁰¹²³⁴-⁹]*$""")
 _STOP = re.compile(r"[.!?](\s|$)|[。！？।]")
 _ITEM = re.compile(r"[•◦▪■‣·*\ue000-\uf8ff]|[-–] ")
 _NUMBERED = re.compile(r"\(?\d{1,2}[.)] |\[\d{1,3}\] ")
-_BROKEN = re.compile(r"(\w+)[-‐\xad]$")
-_WORD = re.compile(r"\w+(?:-\w+)*")
-_PREFIXES = ("anti", "co", "ex", "non", "post", "self", "well")
 _MAX_ASIDES = 12
 """The footnotes, captions and the like that a sentence may be interrupted by."""
 
@@ -57,13 +55,13 @@ def lines_of(rows: list[Row], page: int) -> Iterator[Line]:
 
 def running_text(lines: list[Line]) -> Article:
     """A paragraph a line."""
-    words = _whole_words(lines)
+    hyphens = Hyphens([line.text for line in lines])
     parts, places, size = [], list[Place](), 0
     for paragraph in _paragraphs(lines):
         for line, after in zip(paragraph, [*paragraph[1:], None], strict=True):
             if not places or places[-1].page != line.page:
                 places.append(Place(size, line.page))
-            parts.append(line.text + "\n" if after is None else _mended(line.text, after.text, words))
+            parts.append(line.text + "\n" if after is None else _joint(line, after, hyphens))
             size += len(parts[-1])
     return Article("".join(parts).removesuffix("\n"), places=places)
 
@@ -94,15 +92,16 @@ def _goes_on(before: Line, line: Line) -> bool:
 
 
 def _interrupted(paragraphs: list[list[Line]], line: Line) -> list[Line]:
-    """The paragraph that was left in mid-sentence for smaller type, and that `line` takes up. Else a new one."""
+    """The paragraph that was left in mid-sentence, and that `line` takes up. Else a new one."""
+    in_mid_sentence = line.text[0].islower()
     for paragraph in reversed(paragraphs):
         last = paragraph[-1]
-        if last.stands_alone and (line.text[0].islower() or paragraphs[-1][0].drop is None):
-            continue
-        if _same_type(last, line):
-            goes_on = paragraph is not paragraphs[-1] and last.is_full and _goes_on(last, line._replace(drop=None))
-            return paragraph if goes_on else []
-        if last.size > line.size:
+        if paragraph is not paragraphs[-1] and last.is_full and _goes_on(last, line._replace(drop=None)):
+            return paragraph
+        is_note = last.size < line.size and not _same_type(last, line)
+        is_head = last.stands_alone and (in_mid_sentence or paragraphs[-1][0].drop is None)
+        is_caption = in_mid_sentence and line.drop is None and len(paragraph) <= 3
+        if not (is_note or is_head or is_caption):
             break
     return []
 
@@ -111,26 +110,9 @@ def _same_type(first: Line, second: Line) -> bool:
     return abs(first.size - second.size) <= 0.07 * first.size
 
 
-def _whole_words(lines: list[Line]) -> set[str]:
-    """The words that no end of a line touches, and for a compound also `well-known` and `-known`."""
-    text = re.sub(r"\b\w+[-‐\xad]\n\w+", " ", "\n".join(line.text for line in lines)).casefold()
-    compounds = [word.split("-") for word in set(_WORD.findall(text))]
-    pairs = {pair for parts in compounds for pair in pairwise(parts)}
-    return set().union(*compounds, *((f"{first}-{second}", f"-{second}") for first, second in pairs))
-
-
-def _mended(text: str, after: str, words: set[str]) -> str:
-    """A line as it stands before the next. The rest of the document says whether a hyphen belongs to the word."""
-    broken, rest = _BROKEN.search(text[-60:]), re.match(r"\w+", after)
-    if not broken or not rest:
-        return text if re.search(r"\S[–—/]$", text[-2:]) else text[:-1] + join_lines(f"{text[-1]}\n{after[0]}")[:-1]
-    first, second = broken[1].casefold(), rest[0].casefold()
-    if text[-1] == "\xad" or (first + second in words and f"{first}-{second}" not in words):
-        return text[:-1]
-    if second in ("and", "or", "to", "und", "oder") and f"{first}-{second}" not in words:  # "pre- and post-war"
-        return f"{text} "
-    same_case = rest[0].islower() if broken[1][-1].islower() else (broken[1] + rest[0]).isupper()
-    both_words = min(len(first), len(second)) > 3 and ({first, second} <= words or f"-{second}" in words)
-    both_words |= first in _PREFIXES and len(second) > 4 and second in words
-    is_compound = f"{first}-{second}" in words or not (first[-1] + second[0]).isalpha() or not same_case or both_words
-    return text if is_compound else text[:-1]
+def _joint(line: Line, after: Line, hyphens: Hyphens) -> str:
+    """A line as it stands before the next one of its paragraph."""
+    text = line.text
+    if (mended := hyphens.mended(text, after.text)) is not None:
+        return mended
+    return text if re.search(r"\S[–—/]$", text[-2:]) else text[:-1] + join_lines(f"{text[-1]}\n{after.text[0]}")[:-1]
