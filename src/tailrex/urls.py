@@ -17,6 +17,7 @@ from tailrex.data.tables import PathArg
 from tailrex.errors import STORE, InputError
 
 _URL = re.compile(rf"{STORE}([^/?]*)([^?]*)(\?.*)?", re.DOTALL)
+_WITH_COLUMNS = re.compile(r"(.+?)@(\w+=.*)", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,14 @@ def locate(path: PathArg) -> Path | Url:
         cause = str(error).partition(": ")[0]  # the rest repeats the URL, with any password
         raise InputError(f"this URL cannot be used ({cause})", file=path) from None
     return Url(scheme, inside.rstrip("/"), system)
+
+
+def split_columns(path: PathArg) -> tuple[PathArg, dict[str, str]]:
+    """The file and the columns of `facts.csv@head=from,tail=to`. A file that really has such a name stays whole."""
+    if isinstance(path, Url) or not (parts := _WITH_COLUMNS.fullmatch(os.fspath(path))) or Path(path).exists():
+        return path, {}
+    chosen = (each.partition("=") for each in re.split(r",(?=\s*\w+=)", parts[2]))
+    return parts[1], {column.strip(): header.strip() for column, _, header in chosen}
 
 
 @contextmanager

@@ -112,6 +112,6 @@ def test_logs_name_the_object_and_no_password(url, caplog):
         read_feedback(url("none.jsonl"))
         read_vectors(url("words.txt"))
     logged = [record.getMessage() for record in caplog.records if record.name == "tailrex"]
-    assert [line.split(": ")[0] for line in logged] == [
-        f"s3://bucket/{key}" for key in ("few.tsv", "none.jsonl", "words.txt")
-    ]
+    assert {line.split(": ")[0] for line in logged} == {
+        f"s3://bucket/{key}" for key in ("kg.tsv", "few.tsv", "none.jsonl", "words.txt")
+    }

@@ -98,6 +98,33 @@ def test_rdf_has_confidence_and_provenance(name):
     assert len(read_graph(name, None)[0]) == 3
 
 
+@pytest.mark.parametrize("options", ["a.csv", "a.jsonl", "a.parquet", "a.nt", "a.ttl --base https://example.org/kg"])
+def test_an_export_comes_back_as_the_facts_that_were_not_rejected(cli, options):
+    odd = [fact(head=f"http://example.org/{name}", tail="-1") for name in ("a[1]", "a#b#c")]
+    write_lines("out/facts.jsonl", [*odd, *FACTS, FACTS[0] | {"relation": "=r"}])
+    assert not cli("export", "out", "--feedback", "decisions.jsonl", "--keep-rejected", "--out", *options.split()).error
+    expected = [*odd, *FACTS[1:], FACTS[0] | {"relation": "=r"}, numbered(2)[1], fact(head="gone")]
+    triples = read_graph(name := options.split()[0], None)[0]
+    assert triples.to_pylist() == [{key: row[key] for key in triples.column_names} for row in expected]
+    assert name != "a.nt" or "<http://example.org/a%5B1%5D>" in Path(name).read_text()
+
+
+def test_a_review_moves_on_to_a_spreadsheet_and_loses_nothing(cli, caplog):
+    write_lines("more.jsonl", [FACTS[1] | {"decision": "reject"}, fact(head="unlisted", decision="reject")])
+    both = "--feedback", "decisions.jsonl", "--feedback", "more.jsonl"
+    cli("export", "out", "--out", "a.csv", "--keep-rejected", "--min-score", "0.6", *both)
+    decided = read_feedback("a.csv")
+    assert dict(zip(decided["head"].to_pylist(), decided["accepted"].to_pylist(), strict=True)) == {
+        FORMULA: False,
+        FACTS[1]["head"]: False,
+        numbered(2)[1]["head"]: True,
+        "gone": True,
+        "unlisted": False,
+    }
+    cli("export", "out", "--out", "b.csv", *both)
+    assert "decisions that match none of the facts: 1" in caplog.text
+
+
 def test_neo4j_gets_each_node_once_and_exact_values():
     tailrex.export("out", "neo4j", format="neo4j")
     nodes, edges = read_csv("neo4j/nodes.csv"), read_csv("neo4j/relationships.csv")
@@ -109,6 +136,9 @@ def test_neo4j_gets_each_node_once_and_exact_values():
     assert [(edge[":START_ID"], edge[":TYPE"], edge[":END_ID"], float(edge["score:double"])) for edge in edges] == [
         (row["head"], row["relation"], row["tail"], row["score"]) for row in FACTS
     ]
+    triples, entities = read_graph("neo4j/relationships.csv", "neo4j/nodes.csv")
+    assert triples["head"].to_pylist() == [row["head"] for row in FACTS]
+    assert entities.to_pylist()[0] == {"id": FORMULA, "name": MARKUP, "aliases": [], "types": []}
     assert json.loads(edges[0]["evidence"]) == FACTS[0]["evidence"]
 
 

@@ -10,6 +10,7 @@ Out = Annotated[Path, typer.Option("--out", help="A .csv, .jsonl, .parquet, .ttl
 Format = Annotated[str | None, typer.Option("--format", help="csv, jsonl, parquet, rdf or neo4j. Else by the suffix.")]
 MinScore = Annotated[float, typer.Option("--min-score", min=0, max=1, help="The lowest score of a written fact.")]
 AcceptedOnly = Annotated[bool, typer.Option("--accepted-only", help="With --feedback, drop undecided facts too.")]
+KeepRejected = Annotated[bool, typer.Option("--keep-rejected", help="With --feedback, write rejected facts as such.")]
 Base = Annotated[str, typer.Option("--base", metavar="IRI", help="For RDF: what goes before an id that is no IRI.")]
 
 
@@ -20,6 +21,7 @@ def command(
     min_score: MinScore = 0.0,
     feedback: Feedback = None,
     accepted_only: AcceptedOnly = False,
+    keep_rejected: KeepRejected = False,
     base: Base = "urn:tailrex:",
     force: Force = False,
 ) -> None:

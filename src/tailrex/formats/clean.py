@@ -5,11 +5,13 @@ import pyarrow.compute as pc
 import pyarrow.csv as csv
 
 from tailrex.formats import records
+from tailrex.formats.cells import PACKED
 from tailrex.formats.columns import Layout
 from tailrex.formats.grids import NO_BREAK
 from tailrex.formats.source import Source
 
 _NEEDS_CARE = (b'"', b"\0", "\ufeff".encode(), NO_BREAK.encode())
+_MAY_PACK = (b"[", b"{", b"('")
 
 
 def read_clean(source: Source, layout: Layout) -> pa.Table | None:
@@ -21,7 +23,7 @@ def read_clean(source: Source, layout: Layout) -> pa.Table | None:
     separator = "\t" if "\t" in first else ","
     header = first.split(separator)
     found = layout.find(header)
-    if records.is_json(source) or not len(header) == len(set(found.values())) == len(layout.names):
+    if source.chosen or records.is_json(source) or not len(header) == len(set(found.values())) == len(layout.names):
         return None
     schema = pa.schema((name, pa.string()) for name in sorted(found, key=found.__getitem__))
     options = {
@@ -41,7 +43,14 @@ def read_clean(source: Source, layout: Layout) -> pa.Table | None:
         for column in parts[-1].columns:
             if not column.equals(pc.utf8_trim_whitespace(column)) or not pc.min(pc.binary_length(column)).as_py():
                 return None
+        if any(mark in block for mark in _MAY_PACK) and any(
+            pc.any(pc.match_substring_regex(column, PACKED)).as_py() for column in parts[-1].columns
+        ):
+            return None
         if any(pc.any(pc.starts_with(parts[-1][0], comment)).as_py() for comment in ("#", "```")):
             return None
         headers += pc.sum(pc.equal(parts[-1][0], header[0])).as_py()
-    return pa.concat_tables(parts).select(list(layout.names))[1:] if headers == 1 else None
+    if headers != 1:
+        return None
+    source.took({name: header[at] for name, at in found.items()})
+    return pa.concat_tables(parts).select(list(layout.names))[1:]

@@ -1,52 +1,25 @@
 """Finding the wanted columns of a table by their names, whatever holds the table."""
 
-import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import cache
 from itertools import chain, islice
-from typing import Any
+from typing import Any, TypeVar
 
 import pyarrow as pa
 
+from tailrex.errors import InputError
 from tailrex.formats import grids, records
+from tailrex.formats.cells import ID_FIRST, NAME_FIRST, prose_of, texts_in, unpacked
 from tailrex.formats.grids import Grid
+from tailrex.formats.layout import Layout
 from tailrex.formats.source import Source
 from tailrex.progress import log
 
 HEADER_ROWS = 30
 """How far down the header may lie."""
-
-
-@dataclass(frozen=True, eq=False)
-class Layout:
-    """The columns of one kind of table."""
-
-    names: dict[str, str]
-    """Each column and its accepted headers, best first, separated by spaces and spelled as `_plain` leaves them."""
-    required: tuple[str, ...]
-    bare: tuple[str, ...] = ()
-    """The order of the columns in a file without a header, if that is allowed."""
-    raw: tuple[str, ...] = ()
-    """Columns whose values in a record stay as they are, instead of becoming stripped text."""
-    others: bool = False
-    """Whether each row ends with a dict of its cells by header, without the required and the raw ones."""
-
-    def other_cells(self, header: Iterable[str], cells: Iterable[Any], found: dict[str, int]) -> list[Any]:
-        """What `others` adds to a row."""
-        if not self.others:
-            return []
-        taken = [found.get(name) for name in (*self.required, *self.raw)]
-        return [{name: cell for at, (name, cell) in enumerate(zip(header, cells, strict=False)) if at not in taken}]
-
-    def find(self, header: Iterable[str]) -> dict[str, int]:
-        """The position of each column that the header has."""
-        plain = [_plain(cell) for cell in header]
-        found = {column: [name for name in names.split() if name in plain] for column, names in self.names.items()}
-        return {column: plain.index(names[0]) for column, names in found.items() if names}
-
-    def fits(self, header: Iterable[str]) -> bool:
-        return self.find(header).keys() >= set(self.required)
+_JUDGED_ROWS = 100
+"""The first rows, whose cells settle which column is meant."""
+Item = TypeVar("Item")
 
 
 def read_columns(source: Source, layout: Layout) -> pa.Table:
@@ -66,6 +39,7 @@ def read_rows(source: Source, layout: Layout) -> Grid:
     # JSON under a stray first line would pass for CSV, with its keys as the header.
     if records.is_json(source) or (source.suffix in (".json", ".jsonl", ".ndjson") and b"\n{" in source.start):
         return record_rows(source, records.json_records(source), layout)
+    layout = layout.as_chosen(source)
     if grids.is_spreadsheet(source):
         grid = _best_sheet(source, layout)
     else:
@@ -74,29 +48,60 @@ def read_rows(source: Source, layout: Layout) -> Grid:
 
 
 def record_rows(source: Source, given: records.Records, layout: Layout) -> Grid:
-    find = cache(layout.find)
-    readers = {name: (lambda value: value) if name in layout.raw else grids.cell_text for name in layout.names}
+    layout = layout.as_chosen(source)
 
     def rows() -> Grid:
-        for at, record in given:
+        top, every = _peek(given)
+        judged = [record for _, record in top if isinstance(record, dict)]
+        seen = list(dict.fromkeys(key for record in judged for key in record))
+        chosen = {}
+        if layout.fits(seen):
+            cells = [[record.get(key) for key in seen] for record in judged]
+            chosen = {name: seen[index] for name, index in layout.choose(source, seen, cells, top[0][0]).items()}
+
+        @cache
+        def find(keys: tuple[str, ...]) -> dict[str, int]:
+            """A record that lacks a chosen field may have it under another name."""
+            spare = {
+                name: index
+                for name, index in layout.find(keys).items()
+                if keys[index] not in (chosen.values() if name in chosen else seen if chosen else ())
+            }
+            return spare | {name: keys.index(key) for name, key in chosen.items() if key in keys}
+
+        for at, record in every:
             if not isinstance(record, dict):
                 raise source.error("this record is not an object with named fields", "Remove it.", at)
             found, values = find(tuple(record)), list(record.values())
             if not found.keys() >= set(layout.required):
                 raise _missing(source, list(record), layout, at)
-            cells = [read(values[found[name]]) if name in found else "" for name, read in readers.items()]
-            yield at, cells + layout.other_cells(record, values, found)
+            row = [values[found[name]] if name in found else "" for name in layout.names]
+            for index, name in enumerate(layout.names):
+                if name not in layout.raw and not isinstance(row[index], list | dict):
+                    row[index] = grids.cell_text(row[index])
+            yield at, row + layout.other_cells(record, values, found)
 
     return _complete(source, rows(), layout)
 
 
+def _peek(items: Iterator[Item]) -> tuple[list[Item], Iterator[Item]]:
+    """The first items, and all of them. A fault among the first still waits for its turn."""
+    top: list[Item] = []
+
+    def failing(error: InputError) -> Iterator[Item]:
+        yield from top
+        raise error
+
+    try:
+        top.extend(islice(items, _JUDGED_ROWS))
+    except InputError as error:
+        return top, failing(error)
+    return top, chain(top, items)
+
+
 def has_header(source: Source, layout: Layout) -> bool:
+    layout = layout.as_chosen(source)
     return any(layout.fits(row) for sep in grids.SEPARATORS[:-1] for _, row in grids.sample(source, sep)[:HEADER_ROWS])
-
-
-def _plain(header: str) -> str:
-    """A header without case, punctuation or a note in brackets."""
-    return re.sub(r"\(.*?\)|[\W_]", "", str(header)[:80].casefold())
 
 
 def _merit(rows: list[tuple[int, list[str]]], layout: Layout) -> tuple[int, int, int]:
@@ -131,19 +136,20 @@ def _grid_rows(source: Source, grid: Grid, layout: Layout) -> Grid:
     accident = first > 0 and len(set(found.values())) == 1 and _width(top[0][1]) == _width(header) == len(layout.bare)
     if layout.fits(header) and not accident:
         source.note("skipped rows above the header", top[0][0], first)
-        top = top[first + 1 :]
+        judged, grid = _peek(chain(top[first + 1 :], grid))
+        found = layout.choose(source, header, [row for _, row in judged if row != header], at)
     else:
         bare = [index for index, (_, row) in enumerate(top) if _width(row) == len(layout.bare)]
-        if len(bare) * 2 < len(top) - 1 or not bare or len(layout.find(top[bare[0]][1])) > 1:
+        if layout.chosen or len(bare) * 2 < len(top) - 1 or not bare or len(layout.find(top[bare[0]][1])) > 1:
             raise _missing(source, header, layout, at)
         header, found, width = [], {name: index for index, name in enumerate(layout.bare)}, len(layout.bare)
-        source.assumed_order = True
+        source.assumed_order, grid = True, chain(top, grid)
         log.warning("%s: no header, so the columns were taken as %s", source.path, ", ".join(layout.bare))
 
     needed = max(found[name] for name in layout.required) + 1
     picks = [found.get(name, width) for name in layout.names]
     comment_marks = () if "text" in layout.names else ("# ", "```")
-    for at, row in chain(top, grid):
+    for at, row in grid:
         if row == header:
             source.note("skipped repeats of the header", at)
         elif row[0].startswith(("#", "```") if len(row) < needed else comment_marks):
@@ -156,10 +162,14 @@ def _grid_rows(source: Source, grid: Grid, layout: Layout) -> Grid:
             yield at, [row[index] for index in picks] + layout.other_cells(header, row, found)
 
 
-def _complete(source: Source, rows: Grid, layout: Layout) -> Iterator[tuple[int, list[str]]]:
+def _complete(source: Source, rows: Grid, layout: Layout) -> Grid:
     required = [(index, name) for index, name in enumerate(layout.names) if name in layout.required]
     kept, empty = False, None
+    texts = [(index, name) for index, name in enumerate(layout.names) if name not in layout.raw or name == "text"]
     for at, row in rows:
+        for index, name in texts:
+            if isinstance(value := unpacked(row[index]), list | dict):
+                row[index] = _from_packed(source, at, value, name, layout)
         for index, name in required:
             if not row[index]:
                 source.note(f"skipped rows with an empty {name}", at)
@@ -172,8 +182,28 @@ def _complete(source: Source, rows: Grid, layout: Layout) -> Iterator[tuple[int,
         raise source.error(f"no row is complete: the first has an empty {empty[0]}", "Fill that column.", empty[1])
 
 
+def _from_packed(source: Source, at: int, value: list | dict, name: str, layout: Layout) -> Any:
+    is_id = name in ("id", "head", "tail", "relation") or name.endswith("_id")
+    keys = ID_FIRST if is_id else NAME_FIRST
+    try:
+        items = [prose_of(value)] if name == "text" else texts_in(value, keys)
+    except RecursionError:
+        raise source.error(f"the {name} nests too deeply", "Remove it.", at) from None
+    if not any(items):
+        has_object = isinstance(value, dict) or any(isinstance(item, dict) for item in value)
+        source.note(f"left out as {name}, objects with no name, text or id", at, bool(value) and has_object)
+        return ""
+    if name in layout.several:
+        return value
+    if len(items) > 1 and name in layout.required:
+        raise source.error(f"the {name} is a list of {len(items)}, where one was expected", "Give each a row.", at)
+    return "; ".join(items)
+
+
 def _missing(source: Source, header: list[str], layout: Layout, at: int) -> Exception:
     absent = [name for name in layout.required if name not in layout.find(header)]
     shown = ", ".join(repr(cell[:30]) for cell in header[:8])
     remedy = f"The header needs the names {', '.join(layout.required)}."
+    if absent:
+        remedy += f" Or choose a column after the path, as in {layout.example(source, absent[0], 'HEADER')}."
     return source.error(f"found no column for {' and '.join(absent)} among {shown}", remedy, at)

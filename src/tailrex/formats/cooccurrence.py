@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tailrex.data.tables import COOCCURRENCE, PathArg
+from tailrex.formats.choosing import HEAD, TAIL, settle_ends
 from tailrex.formats.clean import read_clean
 from tailrex.formats.columns import Layout, read_columns
-from tailrex.formats.graph import HEAD, TAIL
 from tailrex.formats.grids import NO_BREAK
 from tailrex.formats.output import new_stream
 from tailrex.formats.source import Source
@@ -18,6 +18,8 @@ COLUMNS = Layout(
     {"head": HEAD, "tail": TAIL, "count": "count weight sentences frequency freq n"},
     required=tuple(COOCCURRENCE.names),
     bare=tuple(COOCCURRENCE.names),
+    rules=(settle_ends,),
+    option="--cooccurrence",
 )
 
 

@@ -12,6 +12,7 @@ import pyarrow as pa
 from tailrex.data.tables import DOCUMENTS, PathArg
 from tailrex.errors import InputError
 from tailrex.formats import grids, markup, records
+from tailrex.formats.choosing import settle_text
 from tailrex.formats.columns import Layout, read_rows
 from tailrex.formats.mentions import TAGGED_DOCUMENTS, read_mentions
 from tailrex.formats.prose import unwrap
@@ -20,7 +21,7 @@ from tailrex.formats.texts import bioc, office, pdf, pubtator
 from tailrex.formats.texts.article import Article
 from tailrex.progress import log
 from tailrex.storage import outputs_in
-from tailrex.urls import Url, locate
+from tailrex.urls import Url
 
 BATCH_CHARACTERS = 2 << 20
 
@@ -31,6 +32,8 @@ COLUMNS = Layout(
     },
     required=("text",),
     raw=("text",),
+    rules=(settle_text,),
+    option="--corpus",
     others=True,
 )
 _TAGGED = replace(COLUMNS, names=COLUMNS.names | {"mentions": "mentions ents entities spans"}, raw=("text", "mentions"))
@@ -49,7 +52,7 @@ def read_documents(
     layout, schema = (_TAGGED, TAGGED_DOCUMENTS) if mentions else (COLUMNS, DOCUMENTS)
     batch: list[tuple] = []
     size = 0
-    for article in _documents(locate(path), layout):
+    for article in _documents(Source(path, streamed=True), layout):
         batch.append((key(article) if key else article.id, article.text, article.mentions)[: len(schema)])
         size += len(article.text)
         if size >= BATCH_CHARACTERS:
@@ -61,7 +64,7 @@ def read_documents(
 
 def corpus_files(path: PathArg) -> dict[str, Path | Url]:
     """The files of a corpus by their names within it, sorted. Hidden files and our own results are left out."""
-    path = locate(path)
+    path = Source(path).path
     if path.exists() and not path.is_dir():
         return {path.name: path}
     root, names = path.matches() if isinstance(path, Url) else _matches(path)
@@ -87,11 +90,11 @@ def _matches(given: Path) -> tuple[Path, list[str]]:
     return root, [Path(name).as_posix() for name in sorted(matches) if (root / name).is_file()]
 
 
-def _documents(path: PathArg, layout: Layout) -> Iterator[Article]:
-    files = corpus_files(path)
+def _documents(corpus: Source, layout: Layout) -> Iterator[Article]:
+    files = corpus_files(path := corpus.path)
     skipped: list[Exception] = []
     for name, file in files.items():
-        source, shown = Source(file, streamed=True), grids.cell_text(name)
+        source, shown = corpus.part(file), grids.cell_text(name)
         documents = _read(source, shown, layout, alone=len(files) == 1)
         try:
             first = next(documents, None)

@@ -11,19 +11,21 @@ from urllib.parse import quote
 from tailrex.errors import InputError
 from tailrex.extras import library
 from tailrex.formats.facts import Fact, new_entities
+from tailrex.formats.graphs.rdf import BASE, VOCABULARY, plain_id
 from tailrex.formats.output import new_stream
 
-BASE = "urn:tailrex:"
 PREFIXES = {
     "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
     "rdfs": "http://www.w3.org/2000/01/rdf-schema#",
     "xsd": "http://www.w3.org/2001/XMLSchema#",
     "prov": "http://www.w3.org/ns/prov#",
-    "tailrex": "urn:tailrex:vocabulary#",
+    "tailrex": VOCABULARY,
 }
 # A name such as per:title has the form of an IRI too, but is not meant as one.
 _IRI = re.compile(r"[a-z][a-z\d+.-]*://|(urn|tag|mailto|did|info):", re.IGNORECASE)
 _FORBIDDEN = re.compile(r'[\0- <>"{}|\\^`]|%(?![\dA-Fa-f]{2})')
+_MISPLACED = re.compile(r"[\[\]]|#(?=.*#)")
+"""Brackets belong only around the address of a host, and there is one fragment."""
 
 
 def write_rdf(facts: Iterator[Fact], path: Path, base: str = BASE) -> None:
@@ -47,12 +49,17 @@ class _Terms:
     def triples(self, facts: Iterator[Fact]) -> Iterator[Any]:
         rdf, word = self._rdf, self._word
         seen: set[str] = set()
+        relations: set[str] = set()
         for number, fact in enumerate(facts, 1):
             for entity, name in new_entities(fact, seen):
-                yield from self._about(self._resource("entity", entity), {"rdfs:label": name})
+                yield from self._introduced("entity", entity, name)
+            if fact["relation"] not in relations:
+                relations.add(fact["relation"])
+                yield from self._introduced("relation", fact["relation"], None)
             head, tail = (self._resource("entity", fact[side]) for side in ("head", "tail"))
             relation = self._resource("relation", fact["relation"])
-            yield rdf.Triple(head, relation, tail)
+            if fact.get("decision") != "reject":
+                yield rdf.Triple(head, relation, tail)
             # With blank nodes, the file can come back as a graph: its reader takes only the facts and the names.
             statement = rdf.BlankNode(f"f{number}")
             quotations = [rdf.BlankNode(f"f{number}s{index}") for index in range(len(fact["evidence"]))]
@@ -72,6 +79,11 @@ class _Terms:
                 for name, value in (sentence.get("fields") or {}).items():
                     if value is not None:
                         yield rdf.Triple(node, self._resource("field", name), rdf.Literal(str(value)))
+
+    def _introduced(self, kind: str, given: str, label: str | None) -> Iterator[Any]:
+        """With its id where the IRI does not show it, so that the file can come back as a graph."""
+        node = self._resource(kind, given)
+        return self._about(node, {"rdfs:label": label, "tailrex:id": None if plain_id(node.value) == given else given})
 
     def _quotation(self, sentence: dict[str, Any]) -> dict[str, Any]:
         names = ("tailrex:headStart", "tailrex:headEnd", "tailrex:tailStart", "tailrex:tailEnd")
@@ -94,7 +106,9 @@ class _Terms:
         return self._rdf.NamedNode(PREFIXES[prefix] + local)
 
     def _new_resource(self, kind: str, name: str) -> Any:
-        if _IRI.match(name):
-            with suppress(ValueError):
-                return self._rdf.NamedNode(_FORBIDDEN.sub(lambda match: quote(match[0]), name))
+        if _IRI.match(iri := name):
+            for pattern in (_FORBIDDEN, _MISPLACED):
+                iri = pattern.sub(lambda match: quote(match[0]), iri)
+                with suppress(ValueError):
+                    return self._rdf.NamedNode(iri)
         return self._rdf.NamedNode(f"{self._base}{kind}/{quote(name, safe='')}")

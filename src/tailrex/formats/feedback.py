@@ -1,16 +1,16 @@
 """Decisions on facts: the file that the report saves, or a table with a `decision` column."""
 
+from dataclasses import replace
 from os import PathLike
 from typing import Any
 
 import pyarrow as pa
 
 from tailrex.data.tables import NA, TRIPLES, PathArgs
-from tailrex.formats import records
 from tailrex.formats.cells import unescaped
-from tailrex.formats.columns import Layout, read_rows
+from tailrex.formats.columns import read_rows
 from tailrex.formats.facts import SENTENCE, Sentence, checked
-from tailrex.formats.graph import TRIPLE_COLUMNS
+from tailrex.formats.graph import DECIDED_COLUMNS, IS_ACCEPTED, is_escaped
 from tailrex.formats.grids import NO_BREAK
 from tailrex.formats.rows import Fields
 from tailrex.formats.source import Source
@@ -26,19 +26,15 @@ FEEDBACK = pa.schema(
     ]
 )
 
-_COLUMNS = Layout(
-    TRIPLE_COLUMNS.names
-    | {
-        "decision": "decision accepted accept verdict",
-        "head_name": "headname",
-        "tail_name": "tailname",
-        "evidence": "evidence",
-    },
+_COLUMNS = replace(
+    DECIDED_COLUMNS,
+    names=DECIDED_COLUMNS.names | {"evidence": "evidence"},
     required=(*TRIPLES.names, "decision"),
+    bare=(),
     raw=("evidence",),
+    several=(),
+    option="--feedback",
 )
-_ACCEPTED = dict.fromkeys(("accept", "accepted", "yes", "y", "true", "1", "1.0"), True)
-_ACCEPTED |= dict.fromkeys(("reject", "rejected", "no", "n", "false", "0", "0.0"), False)
 
 
 class _Evidence(Fields):
@@ -54,11 +50,11 @@ def read_feedback(paths: PathArgs) -> pa.Table:
 
 
 def _add_decisions(source: Source, decisions: dict[tuple[str, ...], dict[str, Any]]) -> None:
-    exact, found = records.is_json(source) or records.is_parquet(source), 0
+    found = 0
     for at, (*cells, evidence) in read_rows(source, _COLUMNS):
-        texts = cells if exact else [unescaped(cell).replace(NO_BREAK, " ") for cell in cells]
+        texts = [unescaped(cell).replace(NO_BREAK, " ") for cell in cells] if is_escaped(source) else cells
         head, relation, tail, decision, head_name, tail_name = texts
-        if (accepted := _ACCEPTED.get(decision.casefold())) is None:
+        if (accepted := IS_ACCEPTED.get(decision.casefold())) is None:
             raise source.error(f"{decision[:40]!r} is not a decision", "Write accept or reject, or leave it blank.", at)
         if relation == NA:
             raise source.error(f"{NA} is no relation to decide on", "Reject the pair's wrong facts instead.", at)

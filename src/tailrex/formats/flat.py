@@ -7,8 +7,10 @@ import numpy as np
 import pyarrow as pa
 
 from tailrex.data.tables import INSTANCES, SPAN_COLUMNS
+from tailrex.formats.cells import split_cell
+from tailrex.formats.choosing import settle_text
 from tailrex.formats.columns import Layout
-from tailrex.formats.grids import Grid, split_cell
+from tailrex.formats.grids import Grid
 from tailrex.formats.rows import PLACED, Mention, Row, Span, find_names
 from tailrex.formats.source import Source
 
@@ -36,6 +38,8 @@ COLUMNS = Layout(
         **_side("tail", "object", "entity2", "e2"),
     },
     required=("text", "head", "tail"),
+    several=("head_types", "tail_types"),
+    rules=(settle_text,),
 )
 
 

@@ -2,8 +2,7 @@
 
 import csv
 import io
-import json
-import re
+import math
 import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
@@ -29,7 +28,7 @@ def cell_text(value: Any) -> str:
     if isinstance(value, str):
         # JSON can spell half of a surrogate pair, which UTF-8 cannot hold.
         return (value if value.isascii() else value.encode(errors="replace").decode()).strip()
-    if value is None:
+    if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
     if isinstance(value, list):
         return "|".join(map(cell_text, value))
@@ -38,15 +37,6 @@ def cell_text(value: Any) -> str:
     if isinstance(value, datetime) and value.time() == time():
         return str(value.date())
     return str(value)
-
-
-def split_cell(cell: str, separators: str) -> list[str]:
-    """The items of a JSON list, or those between bars or, failing bars, between any of `separators`."""
-    if cell.startswith("["):
-        with suppress(ValueError, RecursionError):
-            return [cell_text(item) for item in json.loads(cell)]
-    items = cell.split("|") if "|" in cell else re.split(f"[{separators}\n]", cell)
-    return [item for item in map(str.strip, items) if item]
 
 
 def sheets(source: Source) -> Iterator[Grid]:

@@ -18,7 +18,7 @@ from tailrex.data.tables import PathArg
 from tailrex.errors import InputError
 from tailrex.extras import library
 from tailrex.progress import log
-from tailrex.urls import locate
+from tailrex.urls import locate, split_columns
 
 BLOCK_BYTES = 4 << 20
 MAX_LINE_BYTES = 64 << 20
@@ -37,7 +37,12 @@ class Source:
     """One reading of one file. Places are line numbers, or record numbers once `unit` says so."""
 
     def __init__(self, path: PathArg, *, streamed: bool = False) -> None:
+        path, self.chosen = split_columns(path)
+        """The header that the user chose for each column, after the path."""
         self.path = locate(path)
+        self.columns: dict[str, str] = {}
+        """The header that was taken for each column."""
+        self._said: set[str] = set()
         self.streamed = streamed
         self.unit = "line"
         self.records = 0
@@ -57,6 +62,19 @@ class Source:
         """The first bytes, without a byte-order mark or leading space."""
         with self.open() as stream:
             return stream.read(1 << 16).removeprefix(b"\xef\xbb\xbf").lstrip()
+
+    def part(self, path: PathArg) -> "Source":
+        """One of the files of a folder. They share the user's choice of columns, and name the same columns once."""
+        part = Source(path, streamed=self.streamed)
+        part.chosen, part._said = self.chosen, self._said
+        return part
+
+    def took(self, columns: dict[str, str]) -> None:
+        self.columns = columns
+        said = ", ".join(name if name == header else f"{name}={header[:40]!r}" for name, header in columns.items())
+        if said not in self._said and self.path.is_file():
+            self._said.add(said)
+            log.info("%s: took the columns %s", self.path, said)
 
     def error(self, cause: str, remedy: str = "", at: int | None = None) -> InputError:
         if at is None or self.unit == "line":

@@ -15,7 +15,7 @@ from typing import Any
 from tailrex.errors import InputError
 from tailrex.progress import log
 from tailrex.storage.scratch import write_json
-from tailrex.urls import Url, locate
+from tailrex.urls import Url, locate, split_columns
 
 LIST = ".tailrex-files.json"
 Record = Mapping[str, Sequence[int]]
@@ -42,7 +42,7 @@ def refuse_inputs(out: Path | Url, inputs: Iterable[Any]) -> None:
     target = out.resolve()
     for given in inputs:
         for each in given if isinstance(given, list | tuple) else [given]:
-            if isinstance(each, str | os.PathLike) and locate(each).resolve() == target:
+            if isinstance(each, str | os.PathLike) and locate(split_columns(each)[0]).resolve() == target:
                 raise InputError("the output would replace this input", "Give --out another name.", file=each)
 
 

@@ -1,0 +1,1 @@
+"""Graphs in other forms than a table of facts."""
