@@ -12,6 +12,8 @@ from tailrex.errors import InputError
         ("s3://key:sec/ret@bucket/kg.tsv", "s3://bucket/kg.tsv"),
         (Path("s3://key:secret@bucket/kg.tsv"), "s3://bucket/kg.tsv"),
         ("hdfs://host:8020/a@b.tsv", "hdfs://host:8020/a@b.tsv"),
+        ("https://ann:secret@example.org/kg.ttl?token=secret", "https://example.org/kg.ttl"),
+        ("C:/a:b@c.tsv", "C:/a:b@c.tsv"),
         ("local/a:b@c?.tsv", "local/a:b@c?.tsv"),
     ],
 )

@@ -6,13 +6,13 @@ from os import PathLike
 STORE = r"(s3|gs|gcs|abfss?|hdfs):/+"
 """The start of a store's URL. `Path` makes one slash of the two."""
 # A password may hold a slash, but digits between a colon and a slash are a port.
-_WITH_SECRETS = re.compile(rf"{STORE}(?:[^/?]*@|[^/?:]*:(?!\d+/)[^?@]*@)?([^?]*).*", re.DOTALL)
+_WITH_SECRETS = re.compile(r"([a-z][a-z\d+]+):/+(?:[^/?]*@|[^/?:]*:(?!\d+/)[^?@]*@)?([^?]*).*", re.DOTALL)
 
 
 class InputError(ValueError):
     """A mistake in a file, a setting or an argument. The command prints it without a traceback.
 
-    A store's URL as `file` loses its credentials and options.
+    A URL as `file` loses its credentials and options.
     """
 
     def __init__(

@@ -70,6 +70,11 @@ def test_commands_give_the_same_files_in_a_store(url, world, tmp_path, capsys):
     arguments = [url("run/model"), "--corpus", url("text/"), "--out", url("new.jsonl.gz"), "--min-score", "0"]
     build_app()(["extract", *arguments], standalone_mode=False)
     assert local and [json.loads(line) for line in gzip.decompress(get(url("new.jsonl.gz"))).splitlines()] == local
+    build_app()(["export", url("run"), "--out", url("facts.parquet")], standalone_mode=False)
+    assert get(url("facts.parquet")).startswith(b"PAR1")
+    put(url("facts.parquet"), b"mine")
+    with pytest.raises(tailrex.InputError, match=r"^s3://bucket/facts\.parquet: tailrex did not write"):
+        tailrex.export(url("run"), url("facts.parquet"))
     printed = capsys.readouterr().out
     assert "s3://bucket/new.jsonl.gz" in printed and "secret" not in printed
 

@@ -27,6 +27,7 @@ def command(
 ) -> None:
     """Write facts as CSV, JSON lines, Parquet, RDF or Neo4j's import files."""
     arguments = dict(locals())
+    from tailrex.urls import locate
     from tailrex.workflows.export import export
 
-    typer.echo(f"{export(**arguments):,} facts: {out}")
+    typer.echo(f"{export(**arguments):,} facts: {locate(out)}")

@@ -18,6 +18,7 @@ from tailrex.formats.neo4j import FILES, write_neo4j
 from tailrex.formats.source import Source
 from tailrex.progress import log
 from tailrex.storage import OutputFile, OutputFolder
+from tailrex.urls import Url, locate
 
 SUFFIXES = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet", ".ttl": "rdf", ".nt": "rdf"}
 
@@ -40,15 +41,15 @@ def export(
     rejected fact is written with its decision. For RDF, ids that are not IRIs get one under `base`. For Neo4j, `out`
     is a folder.
     """
-    write = _writer(Path(out), format, base)
+    write = _writer(out, format, base)
     if not 0 <= min_score <= 1:
         raise InputError(f"min_score is {min_score}", "Give a probability, from 0 to 1.")
     if (accepted_only or keep_rejected) and feedback is None:
         option = "--accepted-only" if accepted_only else "--keep-rejected"
         raise InputError(f"{option} needs decisions", "Give --feedback the file that the report saved.")
     suggested = None
-    if not isinstance(facts, pa.Table) and Path(facts).is_dir():
-        facts, suggested = Path(facts, "facts.jsonl"), Path(facts, "suggested.jsonl")
+    if not isinstance(facts, pa.Table) and (folder := locate(facts)).is_dir():
+        facts, suggested = folder / "facts.jsonl", folder / "suggested.jsonl"
     inputs = facts, suggested, feedback
     counts: Counter[str] = Counter()
 
@@ -78,7 +79,7 @@ def export(
     return written
 
 
-def _writer(out: Path, format: str | None, base: str) -> Callable[[Iterator[Fact], Path], None]:
+def _writer(out: PathArg, format: str | None, base: str) -> Callable[[Iterator[Fact], Path], None]:
     writers: dict[str, Callable[[Iterator[Fact], Path], None]] = {
         "csv": write_csv,
         "jsonl": write_jsonl,
@@ -93,13 +94,13 @@ def _writer(out: Path, format: str | None, base: str) -> Callable[[Iterator[Fact
         raise InputError("the name gives no format", remedy, file=out)
     if chosen not in writers:
         raise InputError(f"{format!r} is not a format", f"Choose one of: {', '.join(writers)}.")
-    if chosen == "parquet" and suffix != out.suffix.lower():
+    if chosen == "parquet" and not locate(out).name.lower().endswith(suffix):
         raise InputError("Parquet has its own compression", "End the name in .parquet.", file=out)
     return writers[chosen]
 
 
 def _reviewed(
-    facts: PathArg | pa.Table, suggested: Path | None, feedback: PathArgs, keep_rejected: bool
+    facts: PathArg | pa.Table, suggested: Path | Url | None, feedback: PathArgs, keep_rejected: bool
 ) -> Iterator[Fact]:
     """The facts, each with its `decision`. For a run the other accepted ones follow, and any rejected ones to keep."""
     rows = {tuple(row[name] for name in TRIPLES.names): row for row in read_feedback(feedback).to_pylist()}

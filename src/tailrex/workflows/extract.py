@@ -59,14 +59,14 @@ def extract(
     """
     graph_files = [split_language(path)[0] for path in (kg, entities) if path is not None]
     inputs = [*corpus_files(corpus).values(), *graph_files, feedback, *files_of(model)]
-    for path in filter(None, (out, suggested)):
-        if PurePath((file := locate(path)).name).suffix.lower() in _OTHER_FORMATS:
-            remedy = "Name it .jsonl, then convert it with `tailrex export`."
-            raise InputError("facts are written as JSON lines", remedy, file=file)
     outputs = (
         None if out is None else OutputFile(out, inputs, force),
         None if suggested is None else OutputFile(suggested, [*inputs, out], force),
     )
+    for path in filter(None, (out, suggested)):
+        if PurePath(locate(path).name).suffix.lower() in _OTHER_FORMATS:
+            remedy = "Name it .jsonl, then convert it with `tailrex export`."
+            raise InputError("facts are written as JSON lines", remedy, file=path)
     watch, decisions = Stopwatch(), None if feedback is None else read_feedback(feedback)
     with workspace(folder_near(out), engine, ray_address) as space:
         with watch.stage("reading the model and graph"):
