@@ -1,0 +1,68 @@
+"""A Hugging Face encoder with its tokenizer: fetched by name, or rebuilt from what a model folder holds."""
+
+import json
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import torch
+from tokenizers import Tokenizer, normalizers
+from torch import Tensor
+
+from tailrex.formats.hub_models import load_weights
+
+_DESCRIPTION_TOKENS = 64
+
+
+class Encoder(NamedTuple):
+    model: Any
+    tokenizer: Tokenizer
+
+    @property
+    def ends(self) -> list[int]:
+        """The ids that open and close a passage."""
+        return self.tokenizer.encode("").ids
+
+    @torch.no_grad()
+    def meanings(self, texts: Sequence[str]) -> Tensor:
+        """[texts, width] of unit length: the mean of each text's token vectors."""
+        rows = [torch.tensor(each.ids[:_DESCRIPTION_TOKENS]) for each in self.tokenizer.encode_batch(list(texts))]
+        means = torch.zeros(len(rows), self.model.config.hidden_size, device=self.model.device)
+        for length in set(map(len, rows)):
+            alike = [row for row, ids in enumerate(rows) if len(ids) == length]
+            ids = torch.stack([rows[row] for row in alike]).to(self.model.device)
+            means[alike] = self.model(input_ids=ids).last_hidden_state.mean(1)
+        return torch.nn.functional.normalize(means)
+
+    def described(self) -> dict[str, Any]:
+        """All but the weights, ready for JSON."""
+        config = {key: value for key, value in self.model.config.to_dict().items() if key != "_name_or_path"}
+        return {"config": config, "tokenizer": json.loads(self.tokenizer.to_str())}
+
+
+def fetch_encoder(name: str, revision: str | None = None) -> Encoder:
+    """Its weights are rounded to 16 bits, as a model folder stores them."""
+    import transformers
+
+    tokenizer = transformers.AutoTokenizer.from_pretrained(
+        name, revision=revision, trust_remote_code=False
+    ).backend_tokenizer
+    model = load_weights(transformers.AutoModel, name, revision=revision)
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    if tokenizer.normalizer is not None:
+        tokenizer.normalizer = normalizers.Sequence([normalizers.NFKC(), tokenizer.normalizer])
+    return Encoder(_without_pooler(model).half().float().eval(), tokenizer)
+
+
+def rebuild_encoder(described: dict[str, Any]) -> Encoder:
+    """With random weights, and without reaching for the network."""
+    import transformers
+
+    model = transformers.AutoModel.from_config(transformers.AutoConfig.for_model(**described["config"]))
+    return Encoder(_without_pooler(model).float().eval(), Tokenizer.from_str(json.dumps(described["tokenizer"])))
+
+
+def _without_pooler(model: Any) -> Any:
+    if hasattr(model, "pooler"):
+        model.pooler = None
+    return model

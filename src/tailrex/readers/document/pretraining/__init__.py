@@ -1,0 +1,1 @@
+"""How the weights of `general` are made. `python -m tailrex.readers.document.pretraining --help` says more."""
