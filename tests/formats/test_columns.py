@@ -96,6 +96,8 @@ def entities(path):
     [
         (texts, f"id,text (en),text (no)\na,{SENTENCE},Kari bor i Oslo.\n", "text=text (en)", ("a", SENTENCE)),
         (texts, f"id,abstract,passage\na,{SENTENCE},She paints a lot.\n", "text=abstract", ("a", SENTENCE)),
+        (texts, "id,document\na,b.pdf\n", "text=document", ("a", "b.pdf")),
+        (facts, "relation,entity2,source\nr,b,a\n", "head=source", ("a", "r", "b")),
         (facts, "from,to,subject,type\na,b,Lunch,r\n", "head=from", ("a", "r", "b")),
         (facts, "source,target,label,type\na,b,since May,r\n", "relation=type", ("a", "r", "b")),
         (facts, "who,whom,relation\na,b,r\n", "head=who,tail=whom", ("a", "r", "b")),

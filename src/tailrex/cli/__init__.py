@@ -2,6 +2,7 @@
 
 import importlib
 import logging
+import signal
 import sys
 
 import typer
@@ -45,6 +46,7 @@ def main() -> None:
     log = logging.getLogger("tailrex")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that temporary folders go
     try:
         build_app()()
     except InputError as error:

@@ -111,16 +111,17 @@ def scan_corpus(
     space: Workspace | None = None,
     tags: Tags | None = None,
     sample_bytes: int = SAMPLE_BYTES,
+    words: Words | None = None,
 ) -> Scan:
     """Find `entities` in `DOCUMENTS`. `triples` only serve to settle names that several entities share.
 
-    With `tags`, the scan's entities end with those that only a tagger gave.
+    With `tags`, the scan's entities end with those that only a tagger gave. Without `words`, the corpus gives them.
     """
     watch = Stopwatch()
     parts = iter(documents) if isinstance(documents, Shards) else _batches(documents, tags)
     with ExitStack() as stack:
         first = next(parts)
-        words = stack.enter_context(ThreadPoolExecutor(1)).submit(ordinary_words, first)
+        judged = stack.enter_context(ThreadPoolExecutor(1)).submit(ordinary_words, first[: 0 if words else None])
         space = space or stack.enter_context(workspace())
         shards = documents if isinstance(documents, Shards) else _stored(chain([first], parts), space)
         del first  # it may be one huge document
@@ -130,7 +131,7 @@ def scan_corpus(
         with watch.stage("finding mentions"):
             names = Names(entities)
             links = links_of(names, entities, TRIPLES.empty_table() if triples is None else triples)
-            scanner = Scanner(names, links, words.result(), tagging, stride)
+            scanner = Scanner(names, links, words or judged.result(), tagging, stride)
             for found in track(space.map(scanner, shards), "finding mentions", len(shards)):
                 grouping.add(found)
         with watch.stage("grouping by pair"):

@@ -1,8 +1,10 @@
 """What a capitalised word can be besides a name, from fixed English lists and from a sample of the corpus."""
 
 import tomllib
+from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -44,10 +46,16 @@ def listed() -> dict[str, int]:
     return roles
 
 
-class Words:
-    """The roles of words, as bit masks."""
+class Usage(NamedTuple):
+    """What a sample of text shows about its capitals."""
 
-    def __init__(self, sample: Text) -> None:
+    ordinary: pa.Array
+    """With a capital, the words that it mostly writes without one."""
+    capitals_mark_names: bool
+    """False for German, which capitalises every noun."""
+
+    @classmethod
+    def of(cls, sample: Text) -> "Usage":
         words, counts = count_inner_words(sample)
         known = hash_table(hash_words(words).view(np.uint64))
 
@@ -56,16 +64,35 @@ class Words:
 
         common = pc.utf8_is_lower(words).to_numpy(zero_copy_only=False) & (counts >= _MIN_LOWER_CASE_USES)
         capitalised = pc.utf8_capitalize(words.filter(common))
-        self.ordinary = np.sort(hash_words(capitalised.filter(counts[common] > uses(capitalised))))
         german, english = (uses(pa.array(forms.split())).sum() for forms in ("der die das und ist", "the of and is"))
-        self.capitals_mark_names = bool(german <= english)
-        """False for German, which capitalises every noun."""
+        return cls(capitalised.filter(counts[common] > uses(capitalised)), bool(german <= english))
+
+    def to_arrays(self) -> dict[str, Array]:
+        """For a model to keep, so that what it finds in one text does not depend on the texts beside it."""
+        words = np.frombuffer(" ".join(self.ordinary.to_pylist()).encode(), np.uint8)
+        return {"ordinary_words": words, "capitals_mark_names": np.array([self.capitals_mark_names])}
+
+
+class Words:
+    """The roles of words, as bit masks."""
+
+    def __init__(self, sample: Text | Usage) -> None:
+        usage = sample if isinstance(sample, Usage) else Usage.of(sample)
+        self.ordinary, self.capitals_mark_names = np.sort(hash_words(usage.ordinary)), usage.capitals_mark_names
         hashes = hash_words(pa.array(list(listed())))
         roles = np.array(list(listed().values())) | ORDINARY * is_among(hashes, self.ordinary)
         # Of two equal hashes the table keeps the later.
         keys, rows = hash_table(np.append(self.ordinary, hashes).view(np.uint64))
         self.roles = keys, np.concatenate([np.full(len(self.ordinary), ORDINARY), roles, [0]]).astype(np.int16)[rows]
         """For `roles_at`."""
+
+
+def kept_words(arrays: Mapping[str, Array]) -> Words | None:
+    """Those of a model that was trained with a corpus."""
+    if "ordinary_words" not in arrays:
+        return None
+    ordinary = pa.array(arrays["ordinary_words"].tobytes().decode().split(), pa.string())
+    return Words(Usage(ordinary, bool(arrays["capitals_mark_names"][0])))
 
 
 def hash_words(words: pa.Array) -> Array:

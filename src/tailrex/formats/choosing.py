@@ -50,9 +50,10 @@ HEAD, TAIL = " ".join(_ENDS), " ".join(_ENDS.values())
 _VAGUE_RELATION = {"edge", "label", "type"}
 _NO_RELATION = re.compile(r"^((un)?directed|true|false|yes|no|[-\d.]+)$", re.IGNORECASE)
 _PLAIN_TEXT = {"text", "content", "contents", "body", "正文", "文本"}
+_TITLES = {"document", "article"}
 _PROSE = re.compile(r"""\w \S+ \S.*[.!?]["'”’)\]]*(\s|$)|[。！？]""", re.DOTALL)
 _SEVERAL_WORDS = re.compile(r"\S\s+\S+\s+\S+\s+\S|[\u0e00-\u0eff\u3040-\u9fff]{6}")
-_ID = re.compile(r"^(\S*[\d_:/]\S*|\S\S?)$")
+_ID = re.compile(r"^(\S*[\d_:/.]\S*|\S\S?)$")
 _TYPE = re.compile(
     r"^([BI]-|/)?(per(son|sons)?|people|human|org|organi[sz]ation|company|loc|location|gpe|geo|place|city|country|misc"
     r"|norp|fac|facility|event|product|work_of_art|date|gene|protein|chemical|drug|disease|species|entity|other)($|[/;|])",
@@ -74,6 +75,8 @@ def settle_ends(found: Candidates, columns: list[Column]) -> Candidates:
         heads, tails = ([each for each in found[side] if each.key == end.key] for side, end in _sides(head, tail))
     else:  # a lone `source_id` is no end beside a `head`
         heads, tails = (sorted(side, key=lambda each: each.key in ("sourceid", "targetid")) for side in (heads, tails))
+        if heads[0].key in ("source", "sourceid") and tails[0].key in _PLAIN_ENDS.values():
+            raise UnsettledError("head", heads)
     settled = {"head": heads, "tail": tails}
     for side, end in _sides(heads[0], tails[0]):
         stem = end.key.removesuffix("id")
@@ -106,13 +109,15 @@ def settle_text(found: Candidates, columns: list[Column]) -> Candidates:
     if not prose and not plain:
         prose = _prose_among([each for each in columns if not any(each in others for others in found.values())])
     left = prose or named
+    if not prose and left[0].key in _TITLES and left[0].share(_ID) > 0.5 and not left[0].share(_SEVERAL_WORDS):
+        raise UnsettledError("text", left)
     if len({each.key for each in left}) > 1 and left[0].key not in _PLAIN_TEXT:
         longest, *others = sorted(left, key=lambda each: -each.length)
         rivals = [each for each in others if 2 * each.length > longest.length and each.cells != longest.cells]
         if rivals and not (left[0].key == "sentence" and left[0] in named):
             raise UnsettledError("text", [longest, *rivals])
         left = left if rivals else [longest]
-    titles = [each for each in named if each != left[0] and each not in prose and each.key in ("document", "article")]
+    titles = [each for each in named if each != left[0] and each not in prose and each.key in _TITLES]
     return {"text": left, "id": found.get("id") or titles}
 
 

@@ -52,5 +52,5 @@ def read_clean(source: Source, layout: Layout) -> pa.Table | None:
         headers += pc.sum(pc.equal(parts[-1][0], header[0])).as_py()
     if headers != 1:
         return None
-    source.took({name: header[at] for name, at in found.items()})
+    layout.choose(source, header, [], 1)
     return pa.concat_tables(parts).select(list(layout.names))[1:]

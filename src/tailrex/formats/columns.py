@@ -168,7 +168,7 @@ def _complete(source: Source, rows: Grid, layout: Layout) -> Grid:
     texts = [(index, name) for index, name in enumerate(layout.names) if name not in layout.raw or name == "text"]
     for at, row in rows:
         for index, name in texts:
-            if isinstance(value := unpacked(row[index]), list | dict):
+            if row[index] and isinstance(value := unpacked(row[index]), (list, dict)):
                 row[index] = _from_packed(source, at, value, name, layout)
         for index, name in required:
             if not row[index]:

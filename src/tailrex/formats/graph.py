@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import islice, product
+from itertools import chain, islice, product
 from pathlib import Path
 from typing import Any
 
@@ -69,7 +69,7 @@ def read_graph(kg: PathArg | None, entities: PathArg | None) -> tuple[pa.Table, 
     table = None if entities is None else read_entities(entities, language)
     if table is None or (kg is not None and table["name"].null_count == len(table)):  # none, or types alone
         has_name = {entity for entity, _, _ in named}
-        own = _entity_table([*named, *((entity, [entity], []) for entity in ids.to_pylist() if entity not in has_name)])
+        own = _entity_table(chain(named, ((each, [each], []) for each in ids.to_pylist() if each not in has_name)))
         if table is None:
             return triples, own
         table = table.set_column(1, "name", own["name"].take(pc.index_in(table["id"], own["id"])))
@@ -179,6 +179,9 @@ def _read_table(source: Source) -> tuple[pa.Table, list[Entity]]:
 
     def facts() -> Iterator[tuple[str, ...]]:
         for at, (head, relation, tail, decision, head_name, tail_name) in read_rows(source, DECIDED_COLUMNS):
+            if not (decision or head_name or tail_name) and _is_plain(head, relation, tail):
+                yield head, relation, tail
+                continue
             if IS_ACCEPTED.get(decision.casefold()) is False:
                 source.note("skipped rejected facts", at)
                 continue
@@ -192,6 +195,12 @@ def _read_table(source: Source) -> tuple[pa.Table, list[Entity]]:
     while batch := list(islice(given, 1 << 12)):
         parts.append(pa.table(list(zip(*batch, strict=True)), schema=TRIPLES))
     return pa.concat_tables(parts).combine_chunks(), [(entity, [name], []) for entity, name in names]
+
+
+def _is_plain(head: Any, relation: Any, tail: Any) -> bool:
+    """Whether a row needs no care, as nearly all do."""
+    text = f"{head}{relation}{tail}"
+    return "'" not in text and "[" not in text and "{" not in text and NO_BREAK not in text
 
 
 def _distinct_facts(rows: pa.Table) -> tuple[pa.Table, pa.Array]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 from tailrex.formats.cells import prose_of, unpacked
@@ -115,6 +116,7 @@ def _shown(cells: Sequence[Any]) -> list[str]:
     return [text[:_SHOWN_CHARACTERS] for text in texts if text]
 
 
+@lru_cache(1024)
 def _plain(header: str) -> str:
     """A header without case, punctuation or a note in brackets."""
     header = str(header)[:80]

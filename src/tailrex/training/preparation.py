@@ -8,6 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tailrex.corpus.text import Text
+from tailrex.corpus.words import Usage
 from tailrex.data.entities import entities_of, merged_entities
 from tailrex.data.ragged import Array
 from tailrex.data.splits import joins
@@ -21,6 +23,8 @@ from tailrex.progress import Stopwatch, log
 from tailrex.systems.settings import TREE_AGGREGATORS, Preset
 from tailrex.training import side_inputs
 from tailrex.training.materials import Materials
+
+_USAGE_SENTENCES = 1 << 16
 
 
 def prepare(materials: Materials, preset: Preset, seed: int, watch: Stopwatch) -> tuple[Knowledge, Array | None]:
@@ -102,6 +106,8 @@ def _given_arrays(materials: Materials, knowledge: Knowledge, preset: Preset) ->
     if (feedback := materials.feedback) is not None:
         arrays["reviewed"] = np.column_stack([knowledge.numbered(feedback), np.asarray(feedback["accepted"])])
         arrays["labelled_pairs"] = np.array([materials.labelled_pairs])
+    if materials.corpus is not None:
+        arrays |= Usage.of(Text.of(materials.corpus[:_USAGE_SENTENCES])).to_arrays()
     if preset.aggregator == "joint":
         arrays["largest_bag"] = np.array([min(train.sizes.max(), preset.bag_sentences)])
     if "frequencies" in preset.clues and (counted := materials.cooccurrence) is not None:

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from datetime import timedelta
 from importlib import import_module
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from torch import distributed
 
 from tailrex.errors import InputError
 from tailrex.progress import console, log
+from tailrex.storage import temporary_folder
 
 _PATIENCE = timedelta(days=1)
 """The others wait while the first process makes the side inputs. If one fails, torchrun stops them all."""
@@ -72,8 +72,8 @@ def first_ahead(folder: Path | None, pattern: str = "*") -> Iterator[Path | None
     if size() == 1:
         yield folder
         return
-    with TemporaryDirectory() as scratch:
-        own = folder if folder and rank() == 0 else Path(scratch)
+    with temporary_folder() as scratch:
+        own = folder if folder and rank() == 0 else scratch
         if rank() == 0:
             yield own
         for name in from_first([path.name for path in own.glob(pattern) if path.is_file() and path.stat().st_size]):

@@ -1,6 +1,5 @@
 """The new facts of a whole corpus, scored one partition of pairs at a time."""
 
-import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +14,7 @@ from tailrex.data.bags import Bags
 from tailrex.facts.ranking import MIN_SCORE, Facts, new_facts
 from tailrex.shards.spools import mapped
 from tailrex.shards.workspace import Workspace
+from tailrex.storage import temporary_folder
 from tailrex.training.dataset import Dataset
 from tailrex.workflows.load import load
 from tailrex.workflows.model import Model
@@ -76,14 +76,14 @@ class _ScoreStage:
 
     def __reduce__(self) -> tuple:
         """A model goes to a worker as the files of its folder, and is loaded onto that worker's device."""
-        with tempfile.TemporaryDirectory() as folder:
+        with temporary_folder() as folder:
             self.model.save(Path(folder, "model"))
             files = {file.name: file.read_bytes() for file in Path(folder, "model").iterdir()}
         return _received, (files, self.min_score, self.device)
 
 
 def _received(files: dict[str, bytes], min_score: float, device: str) -> _ScoreStage:
-    with tempfile.TemporaryDirectory() as folder:
+    with temporary_folder() as folder:
         for name, content in files.items():
             Path(folder, name).write_bytes(content)
         return _ScoreStage(load(folder, device), min_score, device)
