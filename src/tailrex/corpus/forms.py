@@ -14,13 +14,27 @@ from tailrex.data.tables import codes, joined
 
 PERSON_TYPE = r"\b(per|person|persons|people|human|q5)\b"
 PLACE_TYPE = r"\b(loc|location|gpe|place|city|town|country|state|region)\b"
+NOUN_TYPE = (
+    r"(^|[ :])(chemical|compound|substance|drug|medication|disease|disorder|condition|symptom|phenotype|anatomy|"
+    r"procedure|treatment|protein|enzyme|species|ingredient|material|occupation|profession|genre|concept)( |$)"
+)
+"""Types whose names are common nouns."""
 NUMBER_TYPE = r"\b(year|date|time|num|number)\b"
-_ONE_SPELLING = r"^[!-&(-^`-~]+( [!-&(-^`-~]+)*$"
-"""ASCII without an apostrophe, an underscore or odd spaces."""
+_ONE_SPELLING = r"^[!#-&(-^`-~]+( [!#-&(-^`-~]+)*$"
+"""ASCII without quotes, an underscore or odd spaces."""
 _GENERATION = re.compile(r",? (Jr\.?|Sr\.?|II|III)$")
 _NOT_SURNAME = role.INSTITUTION | role.IMPERSONAL | role.ADJECTIVE
 _NOT_PERSONAL = _NOT_SURNAME | role.FUNCTION | role.PREFIX | role.QUALIFIER
-_PEOPLE = pa.schema({"entity": pa.int64(), "first": pa.string(), "surname": pa.string(), "guessed": pa.bool_()})
+_PEOPLE = pa.schema(
+    {
+        "entity": pa.int64(),
+        "first": pa.string(),
+        "surname": pa.string(),
+        "guessed": pa.bool_(),
+        "name": pa.string(),
+        "words": pa.int64(),
+    }
+)
 
 
 def spellings(entities: pa.Table) -> tuple[Array, pa.Array]:
@@ -61,20 +75,22 @@ def people_among(entities: pa.Table, taken: pa.Array, *, typed: bool) -> pa.Tabl
             continue
         if roles.get(last, 0) & _NOT_SURNAME or roles.get(last.removesuffix("s"), 0) & role.ADJECTIVE:  # "Americans"
             continue
-        if person[entity]:
-            found.append((entity, first, last, False))
-        elif len(parts) <= 3 and all(part[0].isupper() and not roles.get(part, 0) & _NOT_PERSONAL for part in parts):
-            found.append((entity, first, last, True))
+        if person[entity] or (
+            len(parts) <= 3 and all(part[0].isupper() and not roles.get(part, 0) & _NOT_PERSONAL for part in parts)
+        ):
+            found.append((entity, first, last, not person[entity], " ".join(name.split()), len(parts)))
     people = pa.Table.from_struct_array(pa.array(found, pa.struct(_PEOPLE)))
     clashes = pc.is_in(people["surname"], taken.filter(pc.is_in(taken, people["surname"])))
     return people.filter(pc.invert(pc.and_(people["guessed"], clashes)))
 
 
 def _spellings(name: str | None) -> list[str]:
-    """The text itself is never normalised, so offsets stay true."""
+    """Those that a view does not make alike."""
     if not name or not (name := " ".join(name.split())):
         return []
     forms = [name, name.replace("_", " ").strip() or name]
+    if '"' in name or "“" in name:
+        forms += [re.sub(r'["“](.*?)["”]', quoted, form) for form in forms for quoted in (r'"\1"', r"“\1”")]
     if "'" in name or not name.isascii():
         forms += [form.replace(old, new) for form in forms for old, new in ("'’", "’'")]
         forms += [unicodedata.normalize(normal, form) for form in forms for normal in ("NFC", "NFD")]

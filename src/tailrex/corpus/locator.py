@@ -10,22 +10,23 @@ from tailrex.corpus.mentions import UNTAGGED, Matches, Tagged, find_matches
 from tailrex.corpus.names import Names
 from tailrex.corpus.resolve import Links, resolve
 from tailrex.corpus.sentences import Sentences, trimmed
-from tailrex.corpus.text import Text
 from tailrex.corpus.verdicts import CROWDED, KEPT
+from tailrex.corpus.view import View
 from tailrex.corpus.words import Words
 from tailrex.data.ragged import Array
 from tailrex.kernels.octets import holds
 
 
 class Located(NamedTuple):
-    """Positions are byte offsets."""
+    """Positions are bytes of the text as it is written, except those in `matches`."""
 
     starts: Array
     """Of each sentence, like `ends`. A blank line is an empty sentence."""
     ends: Array
     matches: Matches
+    spans: tuple[Array, Array]
+    """Of each match, like `sentence` and `entity`."""
     sentence: Array
-    """Of each match, like `entity`."""
     entity: Array
     """Negative where the match has none."""
     long_sentences: int
@@ -33,10 +34,10 @@ class Located(NamedTuple):
 
 
 def locate(
-    text: Text, names: Names, links: Links, words: Words, tagged: Tagged = UNTAGGED, max_mentions: float = np.inf
+    view: View, names: Names, links: Links, words: Words, tagged: Tagged = UNTAGGED, max_mentions: float = np.inf
 ) -> Located:
     """A sentence with more than `max_mentions` loses them all."""
-    matches = find_matches(text, names, words, tagged)
+    text, matches = view.plain, find_matches(view, names, words, tagged)
     split = Sentences.of(text)
     cuts = _cuts_outside_names(text.data, text.kind, split.cuts, matches.start, matches.end)
     sentence = passed(cuts, matches.start) - 1
@@ -46,8 +47,17 @@ def locate(
     matches.verdict[(matches.verdict == KEPT) & crowded[sentence]] = CROWDED
     document, line = passed(text.offsets, matches.start), passed(split.line_starts, matches.start)
     entity = resolve(matches, document, line, sentence, names, links)
-    starts, ends = trimmed(text.kind, cuts)
-    return Located(starts, ends, matches, sentence, entity, split.long, int(crowded.sum()))
+    spans = view.written_spans(matches.start, matches.end)
+    return Located(*_written_sentences(view, cuts), matches, spans, sentence, entity, split.long, int(crowded.sum()))
+
+
+def _written_sentences(view: View, cuts: Array) -> tuple[Array, Array]:
+    """Each keeps the tags and citation marks that touch it."""
+    first, last = trimmed(view.plain.kind, cuts[:-1], cuts[1:])
+    starts, ends = view.to_written(first, after_removed=False), view.to_written(last, after_removed=True)
+    ends = np.where(first < last, ends, starts)
+    starts[1:] = np.maximum(starts[1:], ends[:-1])
+    return trimmed(view.written.kind, starts, np.maximum(starts, ends))
 
 
 @njit(cache=True, nogil=True)

@@ -6,18 +6,24 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from tailrex.corpus.abbreviations import abbreviations
+from tailrex.corpus.casing import EXACT, RECASED, shouted
 from tailrex.corpus.characters import DIGIT, LOWER, UPPER
 from tailrex.corpus.names import Names
 from tailrex.corpus.neighbours import Shapes, judge
-from tailrex.corpus.text import Text
+from tailrex.corpus.sentences import trimmed
 from tailrex.corpus.verdicts import KEPT
+from tailrex.corpus.view import View
 from tailrex.corpus.words import Words
 from tailrex.data.ragged import Array
 from tailrex.kernels.octets import holds, reads
 
+_DEFINED = -1
+"""The agreement of an abbreviation with the form that it stands for."""
+
 
 class Tagged(NamedTuple):
-    """Spans that a tagger marked, which no rule about their neighbours overrides. Positions are byte offsets."""
+    """Spans that a tagger marked, which no rule about their neighbours overrides. Positions are written bytes."""
 
     form: Array
     start: Array
@@ -33,7 +39,7 @@ UNTAGGED = Tagged(*np.zeros((4, 0), np.int64), np.zeros(0, bool))  # type: ignor
 
 @dataclass(frozen=True)
 class Matches:
-    """Whole-word occurrences of forms, in order and without overlap. Positions are byte offsets."""
+    """Whole-word occurrences of forms, in order and without overlap. Positions are bytes of the plain text."""
 
     form: Array
     start: Array
@@ -41,36 +47,48 @@ class Matches:
     verdict: Array
     """`KEPT` or a key of `REASONS`. Later stages fill in theirs."""
     doubtful: Array
-    """An ordinary word that opens a sentence: a mention only if the document has a surer one."""
+    """A symbol, or an ordinary word that opens a sentence: a mention only if the document has a surer one."""
     ends_full_name: Array
     """It ends the name of someone who is not an entity."""
     locative: Array
     """A place's name after "in", "at" or "near"."""
-    tagged: Array
+    is_own: Array
+    """It is a name or alias of the table, so that leaving it out is worth counting."""
+    tag: Array
+    """The row of its span in `Tagged`, or -1."""
     entity: Array
     """As in `Tagged`, like `linked`. -1 for a match that no tagger marked."""
     linked: Array
 
+    @property
+    def tagged(self) -> Array:
+        return self.tag >= 0
 
-def find_matches(text: Text, names: Names, words: Words, tags: Tagged = UNTAGGED) -> Matches:
-    found = names.find(text)
+
+def find_matches(view: View, names: Names, words: Words, tags: Tagged = UNTAGGED) -> Matches:
+    text, found = view.plain, names.find(view)
+    short = abbreviations(text, *found[:3, names.is_name(found[0])])
+    found = np.hstack([np.vstack([short, np.full(short.shape[1], _DEFINED)]), found])
     found = found.compress(_is_whole(text.data, text.kind, found[1], found[2]), axis=1)
-    form, start, end = np.hstack([np.stack(tags[:3]), found])
-    rows = _longest(start, end, len(text.data))
-    form, start, end, tagged = form[rows], start[rows], end[rows], rows < len(tags.form)
-    entity, linked = np.full(len(rows), -1), np.zeros(len(rows), bool)
-    entity[tagged], linked[tagged] = tags.entity[rows[tagged]], tags.linked[rows[tagged]]
+    spans = trimmed(text.kind, view.to_plain(tags.start), view.to_plain(tags.end))
+    marked = np.flatnonzero(spans[1] > spans[0])
+    found = np.hstack([np.stack([tags.form, *spans, np.full(len(tags.form), EXACT)])[:, marked], found])
+    rows = _longest(found[1], found[2], len(text.data))
+    (form, start, end, agreement), tagged = found.take(rows, axis=1), rows < len(marked)
+    tag = np.append(marked, -1)[np.minimum(rows, len(marked))]
+    entity, linked = np.append(tags.entity, -1)[tag], np.append(tags.linked, False)[tag]
 
-    shapes = Shapes(
-        names.one_word[form], names.place[form], names.is_name(form), names.needs_quotes[form], names.opener[form]
-    )
+    is_plain = names.is_noun[form] | shouted(text.data, text.kind, start, end)
+    one_word, place = names.one_word[form] | (agreement == _DEFINED), names.place[form]
+    shapes = Shapes(one_word, place, names.is_name(form), names.needs_quotes[form], is_plain, agreement == RECASED)
     verdict, doubtful, ends_full_name, locative = judge(
         text.data, text.kind, form, start, end, shapes, words.roles, names.given, words.capitals_mark_names
     )
+    doubtful |= names.is_symbol[form]
     verdict[tagged], doubtful[tagged] = KEPT, False
-    place = shapes.place
     place[entity >= 0] = names.entity_is_place[entity[entity >= 0]]
-    return Matches(form, start, end, verdict, doubtful, ends_full_name, locative & place, tagged, entity, linked)
+    is_own = names.is_own[form] & (agreement == EXACT)
+    return Matches(form, start, end, verdict, doubtful, ends_full_name, locative & place, is_own, tag, entity, linked)
 
 
 @njit(cache=True, nogil=True)

@@ -18,13 +18,15 @@ Roles = tuple[Array, Array]
 
 
 class Shapes(NamedTuple):
-    """What `Names` knows of each match's form."""
+    """What is known of each match and its form."""
 
     one_word: Array
     place: Array
     is_name: Array
     needs_quotes: Array
-    opener: Array
+    is_plain: Array
+    """Its capital marks no name: it is a common noun, or all the words around it have one."""
+    is_recased: Array
 
 
 @njit(cache=True, nogil=True)
@@ -44,13 +46,13 @@ def judge(
     verdict, doubtful = np.empty(size, np.int8), np.empty(size, np.bool_)
     ends_full_name, locative = np.empty(size, np.bool_), np.empty(size, np.bool_)
     for row in range(size):
-        start, end, place, opener = starts[row], ends[row], shapes.place[row], shapes.opener[row]
+        start, end, place, is_plain = starts[row], ends[row], shapes.place[row], shapes.is_plain[row]
         own = roles_at(data, start, end, roles)
         continues = extends = stranger = False
-        if capitals_mark_names and kind[start] == UPPER:
+        if capitals_mark_names and kind[start] == UPPER and not is_plain:
             full_name_follows = row + 1 < size and starts[row + 1] == end + 1 and not shapes.one_word[row + 1]
             continues = _continues(data, kind, end, own, place, full_name_follows, roles)
-            first, last = _word_before(data, kind, start)
+            first, last = word_before(data, kind, start)
             before = roles_at(data, first, last, roles)
             if kind[first] == UPPER and last > first:
                 before |= role.GIVEN_NAME * _is_given_name(data, first, last, given, -1)
@@ -60,16 +62,18 @@ def judge(
 
             # "Thomas Tyler" makes a later "Tyler" a stranger. So would "Ada King Byron", but for a known Ada Byron.
             stranger = extends and not continues and own & role.ADJECTIVE == 0
-            stranger = stranger and (before == role.GIVEN_NAME or (before == 0 and not shapes.is_name[row]))
+            stranger = stranger and (
+                before & ~role.COMMON == role.GIVEN_NAME or (before & ~role.COMMON == 0 and not shapes.is_name[row])
+            )
             if stranger:
-                first, last = _word_before(data, kind, first)
+                first, last = word_before(data, kind, first)
                 stranger = not _is_given_name(data, first, last, given, form[row])
 
-        opens, quoted = _opens_sentence(data, kind, start), kind[start - 1] == QUOTE and kind[end] == QUOTE
+        opens, quoted = opens_sentence(data, kind, start), kind[start - 1] == QUOTE and kind[end] == QUOTE
         ordinary = not quoted and (shapes.needs_quotes[row] or (opens and own & role.FUNCTION > 0))
-        ordinary = ordinary or (opener and (quoted or not opens))
         verdict[row] = IN_LONGER_NAME if continues or extends else ORDINARY_WORD if ordinary else KEPT
-        doubtful[row], ends_full_name[row] = opens and not quoted and own & role.ORDINARY > 0 and not opener, stranger
+        doubtful[row] = opens and not quoted and own & role.ORDINARY > 0 and not shapes.is_recased[row]
+        ends_full_name[row] = stranger
         locative[row] = (
             reads(data, start - 4, " in ") | reads(data, start - 4, " at ") | reads(data, start - 6, " near ")
         )
@@ -89,6 +93,8 @@ def _continues(
     while kind[last] >= LOWER:
         last += 1
     after = roles_at(data, end + 1, last, roles)
+    if own & after & role.ADJECTIVE:  # "German-Jewish"
+        return False
     return after & (role.TITLE | role.CALENDAR) == 0 and (after & role.LEGAL_FORM == 0 or place)
 
 
@@ -99,12 +105,12 @@ def _is_harmless(data: Array, kind: Array, start: int, end: int, own: int, place
         return True
     # The endings serve where the corpus is too small to tell.
     inflected = reads(data, end - 3, "ing") | reads(data, end - 2, "ly") | reads(data, end - 2, "ed")
-    common = (inflected or own & role.ORDINARY > 0) and own & (role.GIVEN_NAME | role.TITLE) == 0
-    return common and _opens_sentence(data, kind, start)
+    common = (inflected or own & (role.ORDINARY | role.COMMON) > 0) and own & (role.GIVEN_NAME | role.TITLE) == 0
+    return common and opens_sentence(data, kind, start)
 
 
 @inlined
-def _opens_sentence(data: Array, kind: Array, start: int) -> bool:
+def opens_sentence(data: Array, kind: Array, start: int) -> bool:
     """Whether any word here would have a capital: after a full stop, a colon, a bullet or an opening quote."""
     last = start - 1
     while kind[last] == SPACE and not holds(data, last, "\n"):
@@ -115,7 +121,7 @@ def _opens_sentence(data: Array, kind: Array, start: int) -> bool:
 
 
 @inlined
-def _word_before(data: Array, kind: Array, start: int) -> tuple[int, int]:
+def word_before(data: Array, kind: Array, start: int) -> tuple[int, int]:
     """The span of the word joined to `start` by a space or a hyphen, or an empty span. Initials count as words."""
     initial = reads(data, start - 2, ". ") and kind[start - 3] == UPPER and kind[start - 4] == SPACE
     first = end = start - 1 - (initial or reads(data, start - 4, "St. "))
@@ -130,7 +136,7 @@ def _follows_institution(data: Array, kind: Array, start: int, roles: Roles) -> 
     """As "York" does in "University of York"."""
     if not reads(data, start - 4, " of "):
         return False
-    first, last = _word_before(data, kind, start - 3)
+    first, last = word_before(data, kind, start - 3)
     return roles_at(data, first, last, roles) & role.INSTITUTION > 0
 
 

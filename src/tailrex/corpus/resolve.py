@@ -50,7 +50,9 @@ def resolve(matches: Matches, document: Array, line: Array, sentence: Array, nam
     entity[verdict != KEPT] = NOBODY
 
     if (entity == SHARED).any():
-        entity = _resolve_shared(entity, form, document, sentence, names.bearer_offsets, names.bearers, *links)
+        entity = _resolve_shared(
+            entity, form, document, sentence, names.bearer_offsets, names.bearers, names.is_main_name, *links
+        )
         verdict[entity == SHARED] = AMBIGUOUS
     return entity
 
@@ -95,6 +97,7 @@ def _resolve_shared(
     sentence: Array,
     bearer_offsets: Array,
     bearers: Array,
+    is_main_name: Array,
     link_offsets: Array,
     linked: Array,
 ) -> Array:
@@ -121,10 +124,12 @@ def _resolve_shared(
         if entity[row] != SHARED:
             continue
         best = 0
-        for bearer in bearers[bearer_offsets[form[row]] : bearer_offsets[form[row] + 1]]:
+        for at in range(bearer_offsets[form[row]], bearer_offsets[form[row] + 1]):
+            bearer = bearers[at]
             score = len(link_offsets) * (in_document[bearer] == document[row])
             for other in linked[link_offsets[bearer] : link_offsets[bearer + 1]]:
                 score += in_document[other] == document[row] and in_sentence[other] != sentence[row]
+            score = 2 * score + is_main_name[at]
             if score >= best:
                 resolved[row] = bearer if score > best else SHARED
                 best = score

@@ -13,6 +13,7 @@ from tailrex.corpus.resolve import Links
 from tailrex.corpus.tags import Tagging
 from tailrex.corpus.tally import Counts
 from tailrex.corpus.text import Text
+from tailrex.corpus.view import View
 from tailrex.corpus.words import Words, hash_words
 from tailrex.data import ragged
 from tailrex.data.matching import pair_keys
@@ -50,8 +51,10 @@ class Scanner:
         self._names, self._links, self._words = names.within(words), links, words
         self._tagging, self._stride = tagging, stride
         if tagging:
+            known = self._names.look_up(tagging.names)
             self._names = self._names.with_tags(tagging.entities, tagging.names)
-            self._tagged_forms = self._names.number(tagging.names)
+            is_known = (known >= 0) & self._names.is_name(known)
+            self._tagged_forms = np.where(is_known, known, self._names.number(tagging.names))
             self._links = np.pad(links[0], (0, len(tagging.entities)), "edge"), links[1]
 
     def start(self) -> "Scanner":
@@ -60,8 +63,8 @@ class Scanner:
     def __call__(self, batch: pa.Table) -> Found:
         names, text = self._names, Text.of(batch["text"])
         tagged = self._tagging.locate(batch, text, names, self._tagged_forms) if self._tagging else UNTAGGED
-        starts, ends, matches, sentence, entity, long, crowded = locate(
-            text, names, self._links, self._words, tagged, MAX_MENTIONS
+        starts, ends, matches, (first, last), sentence, entity, long, crowded = locate(
+            View.of(text), names, self._links, self._words, tagged, MAX_MENTIONS
         )
         filled = np.flatnonzero(ends > starts)
         sampled = filled[:: self._stride] if self._stride else filled[:0]
@@ -77,7 +80,7 @@ class Scanner:
 
         kept = entity >= 0
         sentence, entity = sentence[kept], entity[kept]
-        spans = code_point_spans(text.data, starts[sentence], matches.start[kept], matches.end[kept])
+        spans = code_point_spans(text.data, starts[sentence], first[kept], last[kept])
         pairs = closest_pairs(ragged.offsets_of(np.bincount(sentence)), entity, spans)
         used, row = np.unique(sentence[pairs[:, 0]], return_inverse=True)
         texts = text.strings(starts[used], ends[used])

@@ -47,9 +47,9 @@ class Sentences:
 
 
 @njit(cache=True, nogil=True)
-def trimmed(kind: Array, cuts: Array) -> tuple[Array, Array]:
-    """The start and end of the text between each two cuts, without the white space around it."""
-    starts, ends = cuts[:-1].copy(), cuts[1:].copy()
+def trimmed(kind: Array, starts: Array, ends: Array) -> tuple[Array, Array]:
+    """Spans without the white space around them."""
+    starts, ends = starts.copy(), ends.copy()
     for row in range(len(starts)):
         while starts[row] < ends[row] and kind[ends[row] - 1] == SPACE:
             ends[row] -= 1

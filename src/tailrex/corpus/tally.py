@@ -32,8 +32,8 @@ class Counts:
     @classmethod
     def of(cls, names: Names, matches: Matches, entity: Array, **totals: int) -> "Counts":
         form, kept = matches.form, entity >= 0
-        # Surnames and added capitals are not the user's names, so failing to match by one is no drop.
-        counted = kept | matches.tagged | (names.is_name(form) & ~names.opener[form])
+        # Surnames and variants are not the user's names, so failing to match by one is no drop.
+        counted = kept | matches.tagged | matches.is_own
         keys, counts = np.unique((form * 8 + matches.verdict)[counted], return_counts=True)
         totals["mentions"] = int(kept.sum())
         totals["mentions_by_surname"] = int((names.surname[entity[kept]] == form[kept]).sum())

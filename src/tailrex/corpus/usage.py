@@ -17,7 +17,8 @@ _AT_ONCE = 1 << 8
 
 def count_inner_words(text: Text) -> tuple[pa.Array, Array]:
     """The distinct words that follow a space, without their closing punctuation, and their uses."""
-    starts, ends, uses = _count(text.data, *trimmed(text.kind, Sentences.of(text).cuts))
+    cuts = Sentences.of(text).cuts
+    starts, ends, uses = _count(text.data, *trimmed(text.kind, cuts[:-1], cuts[1:]))
     return text.strings(starts, ends), uses
 
 

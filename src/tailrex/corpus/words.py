@@ -19,7 +19,7 @@ from tailrex.kernels.simd import inlined
 from tailrex.kernels.tokens import hash_table, look_up
 
 FUNCTION, CALENDAR, TITLE, ADJECTIVE, QUALIFIER, PREFIX, INSTITUTION, IMPERSONAL = (1 << bit for bit in range(8))
-LEGAL_FORM, ORDINARY, GIVEN_NAME = (1 << bit for bit in range(8, 11))
+LEGAL_FORM, ORDINARY, GIVEN_NAME, COMMON = (1 << bit for bit in range(8, 12))
 
 _LISTS = {
     "function": FUNCTION,
@@ -31,6 +31,7 @@ _LISTS = {
     "institution": INSTITUTION,
     "legal_form": LEGAL_FORM,
     "impersonal": IMPERSONAL,
+    "common": COMMON,
 }
 _MIN_LOWER_CASE_USES = 3
 

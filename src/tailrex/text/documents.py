@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection
-from itertools import pairwise
+from itertools import chain, pairwise
 from threading import Lock
 
 import numpy as np
@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from tailrex.corpus import words as role
 from tailrex.corpus.locator import Located, locate, passed
-from tailrex.corpus.mentions import Tagged
+from tailrex.corpus.mentions import UNTAGGED, Tagged
 from tailrex.corpus.names import Names
 from tailrex.corpus.ner import Tagger, tag_documents
 from tailrex.corpus.pairs import code_point_spans
@@ -19,6 +19,7 @@ from tailrex.corpus.resolve import links_of
 from tailrex.corpus.tags import fault, kind_of, name_span, tag_set
 from tailrex.corpus.text import Text
 from tailrex.corpus.verdicts import KEPT, REASONS
+from tailrex.corpus.view import View
 from tailrex.corpus.words import Words
 from tailrex.data import ragged
 from tailrex.data.documents import VALUE_KINDS, Document, Entity, Mention, Span
@@ -61,16 +62,19 @@ class MentionFinder:
         if not len(batch):
             return []
         left_out: Counter[str] = Counter()
-        texts, text = batch["text"].to_pylist(), Text.of(batch["text"])
+        texts, view = batch["text"].to_pylist(), View.of(Text.of(batch["text"]))
         marks, marked_values = self._marks(batch, texts, left_out)
-        located = locate(text, self._names, self._links, self._words, self._tagged(text, texts, marks))
+        located = locate(view, self._names, self._links, self._words, self._tagged(view.written, texts, marks))
         filled = located.ends > located.starts
-        sentences = _by_document(text, located.starts[filled], located.ends[filled])
-        names = self._named(text, texts, located, marks, left_out)
-        documents = []
+        starts, ends = located.starts[filled], located.ends[filled]
+        sentences, values = _by_document(view.written, starts, ends), _values(view, texts, starts, ends)
+        names = self._named(view.written, texts, located, [mark for _, mark in marks], left_out)
+        documents, is_marked = [], {row for row, _ in marks}
         for row, (id_, string) in enumerate(zip(batch["id"].to_pylist(), texts, strict=True)):
-            found = join_names(string, names[row]) if marks[row] else names[row]
-            found = _with_values(string, sentences[row], found, marked_values[row])
+            found = join_names(string, names[row]) if row in is_marked else names[row]
+            found = _without_overlaps(
+                len(string), found + values[row], _unread(string, sentences[row], marked_values[row])
+            )
             documents.append(_document(id_, string, sentences[row], found))
         self._count(documents, left_out + Counter({"long sentences cut into pieces": located.long_sentences}))
         return documents
@@ -91,9 +95,9 @@ class MentionFinder:
 
     def _marks(
         self, batch: pa.Table, texts: list[str], left_out: Counter[str]
-    ) -> tuple[list[dict[Span, Mark]], list[list[Mark]]]:
-        """For each document, the spans that are names and those that are values."""
-        names: list[dict[Span, Mark]] = [{} for _ in texts]
+    ) -> tuple[list[tuple[int, Mark]], list[list[Mark]]]:
+        """The spans that are names, after their rows, and for each document those that are values."""
+        names: dict[tuple[int, int, int], tuple[int, Mark]] = {}
         values: list[list[Mark]] = [[] for _ in texts]
         batch = next(tag_documents([batch], self._tag)) if self._tag else batch
         for row, given in enumerate(batch["mentions"].to_pylist() if "mentions" in batch.column_names else ()):
@@ -106,36 +110,31 @@ class MentionFinder:
                     left_out[f"tagged spans left out as {reason}"] += 1
                 elif kind_of(mark.type) in VALUE_KINDS and not mark.id:
                     values[row].append(mark)
-                elif mark.id or (start, end) not in names[row]:
-                    names[row][start, end] = mark
-        return names, values
+                elif mark.id or (row, start, end) not in names:
+                    names[row, start, end] = row, mark
+        return list(names.values()), values
 
-    def _tagged(self, text: Text, texts: list[str], marks: list[dict[Span, Mark]]) -> Tagged:
-        flat = [(row, mark) for row, each in enumerate(marks) for mark in each.values()]
-        rows, start, end = np.array([(row, *mark[:2]) for row, mark in flat], np.int64).reshape(-1, 3).T
-        written = [_bare(texts[row][mark.start : mark.end], mark.type) for row, mark in flat]
+    def _tagged(self, text: Text, texts: list[str], marks: list[tuple[int, Mark]]) -> Tagged:
+        if not marks:
+            return UNTAGGED
+        rows, start, end = np.array([(row, *mark[:2]) for row, mark in marks], np.int64).reshape(-1, 3).T
+        written = [_bare(texts[row][mark.start : mark.end], mark.type) for row, mark in marks]
         form, bare = (self._names.look_up(pa.array([each[at] for each in written], pa.string())) for at in (0, 1))
         form = np.where(form >= 0, form, bare)
-        ids = pa.array([mark.id or None for _, mark in flat], pa.string())
+        ids = pa.array([mark.id or None for _, mark in marks], pa.string())
         is_final = ids.is_valid().to_numpy(zero_copy_only=False) | (form < 0)
-        entity = self._rows(ids) if ids.null_count < len(ids) else np.full(len(ids), -1)
+        entity = positions(ids, self._entities["id"]) if ids.null_count < len(ids) else np.full(len(ids), -1)
         form[(form < 0) | is_final & (entity < 0)] = self._unknown
         return Tagged(form, *text.byte_spans(rows, start, end), entity, is_final)
 
-    def _rows(self, ids: pa.Array) -> Array:
-        return positions(ids, self._entities["id"])
-
     def _named(
-        self, text: Text, texts: list[str], located: Located, marks: list[dict[Span, Mark]], left_out: Counter[str]
+        self, text: Text, texts: list[str], located: Located, marks: list[Mark], left_out: Counter[str]
     ) -> list[list[Name]]:
         """The known names of each document and its marked spans, which may have no entity yet."""
         matches, kept = located.matches, (located.entity >= 0) | located.matches.tagged
-        is_own_name = self._names.is_name(matches.form) & ~self._names.opener[matches.form]
-        for verdict, count in Counter(matches.verdict[~kept & is_own_name & (matches.verdict != KEPT)]).items():
+        for verdict, count in Counter(matches.verdict[~kept & matches.is_own & (matches.verdict != KEPT)]).items():
             left_out[f"matches left out as {REASONS[verdict]}"] += count
-        left_out["tagged spans left out as overlapping a longer name"] += (
-            sum(map(len, marks)) - matches.tagged.sum().item()
-        )
+        left_out["tagged spans left out as overlapping a longer name"] += len(marks) - matches.tagged.sum().item()
 
         rows = np.unique(located.entity[located.entity >= 0])
         described = self._entities.select(["id", "name", "types"]).take(rows).to_pydict().values()
@@ -143,11 +142,11 @@ class MentionFinder:
             row: Entity(id_, name or id_, tuple(types or ()))
             for row, id_, name, types in zip(rows.tolist(), *described, strict=True)
         }
-        entities = map(known.get, located.entity[kept].tolist())
+        found = zip(map(known.get, located.entity[kept].tolist()), matches.tag[kept].tolist(), strict=True)
         names: list[list[Name]] = [[] for _ in texts]
-        for row, spans in enumerate(_by_document(text, matches.start[kept], matches.end[kept])):
-            for (start, end), entity in zip(spans, entities, strict=False):
-                mark, written = marks[row].get((start, end), Mark(start, end)), texts[row][start:end]
+        for row, spans in enumerate(_by_document(text, *(each[kept] for each in located.spans))):
+            for (start, end), (entity, tag) in zip(spans, found, strict=False):
+                mark, written = marks[tag] if tag >= 0 else Mark(start, end), texts[row][start:end]
                 if mark.id and not (entity and entity.id == mark.id):
                     entity = Entity(mark.id, " ".join(written.split()), (mark.type,) if mark.type else (), True)
                 elif entity and not mark.id and _is_namesake(entity, written, mark.type):
@@ -182,20 +181,42 @@ def _is_value(entity: Entity) -> bool:
     return len(entity.types) == 1 and entity.types[0] in VALUE_KINDS
 
 
-def _with_values(text: str, sentences: list[Span], names: list[Name], marked: list[Mark]) -> list[Name]:
-    """Where a name and a value overlap, the longer stands. A marked value that the parser cannot read comes last."""
-    values = [
-        Name(start, end, entity=Entity(normal, " ".join(text[start:end].split()), (kind,)))
-        for sentence in sentences
-        for start, end, kind, normal in find_values(text, *sentence)
+def _values(view: View, texts: list[str], starts: Array, ends: Array) -> list[list[Name]]:
+    """For each document, those in the sentences that have these written bytes."""
+    plain = view.plain
+    strings = plain.strings(plain.offsets[:-1], plain.offsets[1:] - 1).to_pylist()
+    sentences = _by_document(plain, view.to_plain(starts), view.to_plain(ends))
+    found = [
+        (row, value)
+        for row, spans in enumerate(sentences)
+        for span in spans
+        for value in find_values(strings[row], *span)
     ]
+    places = np.array([(row, value.start, value.end) for row, value in found], np.int64).reshape(-1, 3).T
+    spans = chain.from_iterable(_by_document(view.written, *view.written_spans(*plain.byte_spans(*places))))
+    values: list[list[Name]] = [[] for _ in texts]
+    for (row, value), (start, end) in zip(found, spans, strict=True):
+        values[row].append(
+            Name(start, end, entity=Entity(value.normal, " ".join(texts[row][start:end].split()), (value.kind,)))
+        )
+    return values
+
+
+def _unread(text: str, sentences: list[Span], marked: list[Mark]) -> list[Name]:
+    """Marked values as they are written, each within one sentence."""
     unread = []
-    for start, end, tag, _ in marked:
-        sentence_end = sentences[bisect_right(sentences, (start, len(text))) - 1][1]
-        written = " ".join(text[start : min(end, sentence_end)].split())
-        unread.append(Name(start, min(end, sentence_end), entity=Entity(written, written, (kind_of(tag),))))
-    taken, kept = bytearray(len(text)), []
-    by_length = sorted(names + values, key=lambda name: (not name.is_final, name.start - name.end))
+    for start, end, tag, _ in marked if sentences else ():
+        first, last = sentences[max(bisect_right(sentences, (start, len(text))) - 1, 0)]
+        start, end = max(start, first), min(end, last)
+        if written := " ".join(text[start:end].split()):
+            unread.append(Name(start, end, entity=Entity(written, written, (kind_of(tag),))))
+    return unread
+
+
+def _without_overlaps(size: int, names: list[Name], unread: list[Name]) -> list[Name]:
+    """The longer stands, or else the first. An unread value stands only where nothing else does."""
+    taken, kept = bytearray(size), []
+    by_length = sorted(names, key=lambda name: (not name.is_final, name.start - name.end))
     for name in by_length + unread:
         if taken.find(1, name.start, name.end) < 0:
             taken[name.start : name.end] = b"\1" * (name.end - name.start)

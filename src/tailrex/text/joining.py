@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from itertools import islice
 
 from tailrex.corpus import words as role
-from tailrex.corpus.abbreviations import abbreviates
+from tailrex.corpus.abbreviations import REACH, defined_after
 from tailrex.corpus.tags import kind_of
 from tailrex.data.documents import Entity
 from tailrex.text.spelling import new_id, plain_words, without_titles, words_with
 
-_DEFINED = re.compile(r"""(?:,? \w{2,4}\.)?["”]?\s?\((?:the |or )?["“]?([^\s()"”,;]{2,12})["”]?[),;]""")
 _CAPITALISED = re.compile(r"(?<![\w'’-])[^\W\da-z_][\w&]*(?:-[^\W\da-z_]\w*)?")
 _VAGUE = ("", "other")
 _MAX_FORMS = 10
@@ -112,8 +111,8 @@ def _join_abbreviations(text: str, names: list[Name], written: list[str], groups
     defined: dict[str, _Group] = {}
     by_initials: dict[str, set[_Group]] = defaultdict(set)
     for name, string, group in zip(names, written, groups, strict=True):
-        if (match := _DEFINED.match(text, name.end)) and _is_acronym(match[1]) and abbreviates(match[1], string):
-            defined.setdefault(match[1], group)
+        if short := defined_after(string, text[name.end : name.end + REACH]):
+            defined.setdefault(short, group)
         if len(words := plain_words(string)) > 1 and group.kind != "person":
             by_initials["".join(word[0] for word in words)].add(group)
             by_initials["".join(word[0] for word in words if word not in words_with(role.FUNCTION))].add(group)
@@ -125,10 +124,6 @@ def _join_abbreviations(text: str, names: list[Name], written: list[str], groups
             if len(fitting) == 1 and not group.entity:
                 _join(group, *fitting)
     return defined
-
-
-def _is_acronym(word: str) -> bool:
-    return sum(map(str.isupper, word)) >= 2
 
 
 def _personal(name: str) -> Words:

@@ -92,6 +92,8 @@ _VALUE = re.compile(
 )
 _NO_VALUE_AFTER = re.compile(r"(?:\[|\d:|\b(?!mid|pre|post|early|late)[^\W\d]+-|\[\d+[,–-]\s?)\Z")
 """A citation mark, the minutes of a time, or the end of a name such as COVID-19."""
+_IN_COMPOUND = re.compile(r"-[^\W\d]")
+"""As in "5-fluorouracil" and "two-sided"."""
 _YEAR = re.compile(r"1\d{3}|20\d\d")
 _COUNTED = re.compile(r"\s(?:people|men|women|employees|workers|staff|students|patients|inhabitants|residents)\b")
 _LEAP_YEAR = datetime(2000, 1, 1)
@@ -106,7 +108,7 @@ def find_values(text: str, start: int = 0, end: int | None = None) -> Iterator[V
         if _YEAR.fullmatch(match[0]) and not _COUNTED.match(text, last):
             yield Value(first, last, "time", match[0])
         elif match["number"] or match["words"]:
-            if quantity := _quantity(match):
+            if (quantity := _quantity(match)) and (match["unit"] or not _IN_COMPOUND.match(text, last)):
                 yield Value(first, last, "number", quantity)
         else:
             yield Value(first, last, "time", _time(match))
