@@ -56,7 +56,8 @@ class View:
 
     def to_written(self, places: Array, *, after_removed: bool) -> Array:
         """Where something was removed at a place, `after_removed` says on which side of it the result lies."""
-        return _moved(*self.edits, np.ascontiguousarray(places), after_removed)
+        starts, ends, written_starts, written_ends = self.edits
+        return _moved(starts, ends, written_starts, written_ends, np.ascontiguousarray(places), after_removed)
 
     def written_spans(self, starts: Array, ends: Array) -> tuple[Array, Array]:
         """Without what was removed on either side."""

@@ -152,7 +152,8 @@ def _shorter_forms(group: _Group) -> Iterator[Words]:
             yield from (words[:size] for size in range(max(len(words) - 2, 1), len(words)))
     elif group.kind == "person" and len(bare := without_titles(words)) > 1 and "of" not in bare:
         *given, last = bare
-        forms = {(word, last) for word in given} | {(given[0][0], last), ("".join(word[0] for word in given), last)}
+        forms: set[Words] = {(word, last) for word in given}
+        forms |= {(given[0][0], last), ("".join(word[0] for word in given), last)}
         forms |= {(given[0], "".join(word[0] for word in given[1:]), last), bare}
         yield from forms - {words}
 
