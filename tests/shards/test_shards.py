@@ -117,7 +117,7 @@ def test_a_sort_larger_than_the_memory_limit_spills(tmp_path, monkeypatch):
 
 def test_a_discoverer_builds_its_matcher_once_and_remembers_no_text(monkeypatch):
     find = discovery.Discoverer(entities("Ann Brook", "Oslo", "Cy"), triples(("Oslo", "r", "Cy"), ("Cy", "r", "Oslo")))
-    monkeypatch.setattr(names, "Matcher", None)
+    monkeypatch.setattr(names, "Lexicon", None)
     person = "Ann Brook sang. Then Brook left Oslo."
     water = person + " A brook is a brook, and a brook runs."
     with ThreadPoolExecutor(4) as pool:
