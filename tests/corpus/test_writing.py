@@ -7,9 +7,9 @@ import pytest
 
 from tailrex.corpus.scan import scan_corpus
 from tailrex.formats.mentions import TAGGED_DOCUMENTS
-from tailrex.formats.prose import unwrap
 from tailrex.text.documents import MentionFinder
 from tests.corpus.tables import documents, entities, triples
+from tests.formats.articles import unwrap
 
 DRUG, ILLNESS = {"name": "Warfarin", "types": ["Drug"]}, {"name": "atrial flutter", "types": ["Disease"]}
 

@@ -69,7 +69,7 @@ def test_a_corpus_that_tells_nothing_adds_nothing(tmp_path):
 
 def test_offsets_count_in_the_whole_of_a_long_file(tmp_path, monkeypatch):
     monkeypatch.setattr(source, "BLOCK_BYTES", 200)
-    text = f"Åse sails. {SENTENCE}\n\nShe likes it there.\n" * 30
+    text = f"\n  Åse sails. {SENTENCE}  \n\nShe likes it\n  there.\n" * 30
     (tmp_path / "a.txt").write_text(text, "utf-8")
     expected = [("a.txt", start) for start in range(len(text)) if text.startswith(SENTENCE, start)]
     assert origins(cited(tmp_path / "a.txt"), "document", "start") == expected

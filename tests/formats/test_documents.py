@@ -8,8 +8,8 @@ import pytest
 from tailrex.errors import InputError
 from tailrex.formats import source
 from tailrex.formats.documents import read_documents
-from tailrex.formats.prose import join_lines, unwrap
-from tests.formats.articles import articles, lines
+from tailrex.formats.prose import join_lines
+from tests.formats.articles import articles, lines, unwrap
 
 PARAGRAPH = (
     "Kari Nordmann, who had never seen the sea, moved to Oslo in the spring of that year. She was met by Dr. Berg of "
@@ -49,9 +49,10 @@ def test_other_lines_keep_their_breaks(text):
 
 def test_a_long_file_is_cut_between_sentences(write, monkeypatch):
     monkeypatch.setattr(source, "BLOCK_BYTES", 700)
-    pieces = documents(write((textwrap.fill(PARAGRAPH, 60) + "\n\n") * 20))
+    pieces = documents(write(whole := (textwrap.fill(PARAGRAPH, 60) + "\n\n") * 20))
     assert len(pieces) > 1
-    assert [line for _, text in pieces for line in text.split("\n") if line] == [PARAGRAPH] * 20
+    assert "".join(text for _, text in pieces) == whole
+    assert [line for _, text in pieces for line in unwrap(text).split("\n") if line] == [PARAGRAPH] * 20
 
 
 def test_a_folder_of_every_kind(write, tmp_path, caplog):
@@ -66,7 +67,7 @@ def test_a_folder_of_every_kind(write, tmp_path, caplog):
     write(b"caf\xe9", "latin.txt")
     write("Hidden.", ".git/config")
     assert documents(tmp_path) == [
-        ("a.txt", "Plain."),
+        ("a.txt", "Plain.\n"),
         ("b.md", "Head\nKari lives in Oslo.\nitem"),
         ("7", "One\nTwo"),
         ("c.jsonl.gz:2", "Three"),

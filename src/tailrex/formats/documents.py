@@ -15,7 +15,6 @@ from tailrex.formats import grids, markup, records
 from tailrex.formats.choosing import settle_text
 from tailrex.formats.columns import Layout, read_rows
 from tailrex.formats.mentions import TAGGED_DOCUMENTS, read_mentions
-from tailrex.formats.prose import unwrap
 from tailrex.formats.source import Source
 from tailrex.formats.texts import bioc, office, pdf, pubtator
 from tailrex.formats.texts.article import Article
@@ -44,7 +43,7 @@ _PLAIN = ("", ".txt", ".text", ".rst")
 def read_documents(
     path: PathArg, *, mentions: bool = False, key: Callable[[Article], str] | None = None
 ) -> Iterator[pa.Table]:
-    """Batches of `DOCUMENTS`, in the order of the files' names. Every line break in a text ends a sentence.
+    """Batches of `DOCUMENTS`, in the order of the files' names.
 
     With `mentions` they are `TAGGED_DOCUMENTS`, and hold the spans that records carry. `key` is shown each document
     with its fields and places, and gives what stands for it as `id`.
@@ -134,10 +133,7 @@ def _read(source: Source, name: str, layout: Layout, *, alone: bool) -> Iterator
     elif suffix in _TABLES or records.is_json(source) or records.is_parquet(source):
         yield from map(markup.from_wiki_json, _records(source, name, layout))
     elif suffix in _PLAIN or suffix[1:].isdecimal() or alone:
-        offset = 0
-        for text in _plain_text(source):
-            yield from [Article(text, offset=offset)] if text else []
-            offset += len(text) + 1
+        yield from _plain_text(source)
     else:
         raise source.error("this is not a kind of file that holds a corpus", "If it is plain text, name it .txt.")
 
@@ -155,14 +151,15 @@ def _records(source: Source, name: str, layout: Layout) -> Iterator[Article]:
             yield Article(text, given or f"{name}:{at}", fields, mentions=mentions)
 
 
-def _plain_text(source: Source) -> Iterator[str]:
-    """A long file comes in pieces, cut where a sentence ends."""
-    rest = ""
+def _plain_text(source: Source) -> Iterator[Article]:
+    """As it is written. A long file comes in pieces, cut between paragraphs if it has any, and else sentences."""
+    rest, offset = "", 0
     for line, block in source.blocks():
         if rest:
-            # The last line may go on in this block.
-            done, _, last = rest.rpartition("\n")
-            yield done or last
-            rest = last + "\n" if done else ""
-        rest = unwrap(rest + source.decode(block, line))
-    yield rest
+            cuts = (rest.rfind(mark, len(rest) // 2) + len(mark) for mark in ("\n\n", ".\n"))
+            cut = next((cut for cut in cuts if cut > 1), len(rest))
+            yield Article(rest[:cut], offset=offset)
+            rest, offset = rest[cut:], offset + cut
+        rest += source.decode(block, line)
+    if rest.strip():
+        yield Article(rest, offset=offset)

@@ -27,18 +27,6 @@ def join_lines(paragraph: str) -> str:
     return _BREAK_WITHOUT_SPACE.sub("", paragraph).replace("\n", " ") if "\n" in paragraph else paragraph
 
 
-def unwrap(text: str) -> str:
-    """Join hard-wrapped lines. Text with a sentence or a paragraph on each line keeps its breaks."""
-    lines = [line.strip() for line in text.strip().split("\n")]
-    joined = soft_breaks(lines)
-    paragraphs: list[list[str]] = []
-    for index, line in enumerate(lines):
-        if index - 1 not in joined:
-            paragraphs.append([])
-        paragraphs[-1].append(line)
-    return "\n".join(join_lines("\n".join(parts)) if parts[1:] else parts[0] for parts in paragraphs)
-
-
 def soft_breaks(lines: list[str]) -> set[int]:
     """The lines that go on in the next one. They have no white space at either end."""
     breaks = [index for index, (line, after) in enumerate(pairwise(lines)) if line and after and not _ITEM.match(after)]
