@@ -148,13 +148,14 @@ def _join_longer_forms(groups: list[_Group]) -> None:
 def _shorter_forms(group: _Group) -> Iterator[Words]:
     words = plain_words(group.name)
     if group.kind == "organization" and not set(words) & words_with(role.FUNCTION):
-        if words[0] not in words_with(role.ADJECTIVE | role.PREFIX | role.QUALIFIER):
+        if words[0] not in words_with(role.ADJECTIVE | role.PREFIX | role.QUALIFIER) and not group.name[:2].isupper():
             yield from (words[:size] for size in range(max(len(words) - 2, 1), len(words)))
     elif group.kind == "person" and len(bare := without_titles(words)) > 1 and "of" not in bare:
         *given, last = bare
         forms: set[Words] = {(word, last) for word in given}
         forms |= {(given[0][0], last), ("".join(word[0] for word in given), last)}
         forms |= {(given[0], "".join(word[0] for word in given[1:]), last), bare}
+        forms |= {bare[at:] for at in range(1, len(bare) - 1)} | {(given[0], word) for word in given[1:]}
         yield from forms - {words}
 
 
