@@ -35,7 +35,8 @@ def is_table(source: Source) -> bool:
 
 
 def read_relationships(source: Source) -> tuple[list[Fact], list[Entity]]:
-    facts, described = [], {}
+    facts: list[Fact] = []
+    described: dict[str, str | None] = {}
     for at, row in _rows(source):
         if "source" not in row:
             raise source.error(
