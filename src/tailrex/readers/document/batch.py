@@ -52,7 +52,7 @@ def collate(passages: Sequence[Passage], ends: Sequence[int], rng: np.random.Gen
         ids[row, : end + 1] = [ends[0], *passage.ids.tolist(), ends[1]]
         real[row, : end + 1] = True
         shapes[row, 1:end] = passage.shapes
-        sentences[row, 1:end] = passage.sentences - passage.sentences[0]
+        sentences[row, 1:end] = passage.sentence_rows
         sentences[row, end:] = sentences[row, end - 1]
         order = np.arange(NUMBERS) if rng is None else rng.permutation(NUMBERS)
         for entity, first, last, _ in passage.mentions.tolist():

@@ -22,7 +22,7 @@ def map_passages(
     """`work` gives a result for each passage of a batch. They come back in the order of `passages`."""
     results: dict[int, Result] = {}
     for rows in _batches(passages, _CPU_TOKENS if device.type == "cpu" else _GPU_TOKENS):
-        with torch.inference_mode(), reduced_precision(device):
+        with torch.inference_mode(), reduced_precision(device, device.type != "cpu"):
             results.update(zip(rows, work(collate([passages[row] for row in rows], ends).to(device)), strict=True))
     return [results[row] for row in range(len(passages))]
 

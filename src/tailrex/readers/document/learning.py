@@ -56,8 +56,9 @@ def labelled_batch(
         local[passage.entities] = np.arange(len(passage.entities))
         cells.append(_within(example.labels, local, row))
         sentences = _within(np.array(example.evidence, np.int64).reshape(-1, 3), local, row)
-        sentences[:, 3] -= passage.sentences[0]
-        evidence.append(sentences[(sentences[:, 3] >= 0) & (sentences[:, 3] <= np.ptp(passage.sentences))])
+        sentences = sentences[np.isin(sentences[:, 3], passage.sentences)]
+        sentences[:, 3] = np.searchsorted(np.unique(passage.sentences), sentences[:, 3])
+        evidence.append(sentences)
     joined = torch.from_numpy(np.concatenate(cells).T)
     coverage = torch.from_numpy(np.stack([example.coverage for _, example in examples])).float()
     labels = Labels(joined[:4].long(), joined[4:].float(), coverage, torch.from_numpy(np.concatenate(evidence).T))

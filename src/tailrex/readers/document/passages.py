@@ -1,6 +1,7 @@
 """Documents as tokens, in windows of whole sentences that an encoder can take."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,10 @@ MOST_ENTITIES = 48
 SHAPES = 6
 """Lower case, capitalised or in capitals; each at the start of a sentence or not."""
 
+_SHORT = 3000
+"""Characters."""
+_GAP = 4
+"""Sentences."""
 _KIND_WORDS = {
     "person": "per people human",
     "organization": "org organisation company",
@@ -45,6 +50,11 @@ class Passage(NamedTuple):
     kinds: Array
     """[E]: one more than the index in `KINDS`, or 0 where it is not known."""
 
+    @property
+    def sentence_rows(self) -> Array:
+        """[T]: each token's sentence, counted among the passage's own."""
+        return np.cumsum(np.diff(self.sentences, prepend=self.sentences[0]) > 0)
+
 
 def kind_of(entity: Entity) -> int:
     kinds = {_KIND_OF[name] for name in map(str.lower, entity.types) if name in _KIND_OF}
@@ -55,29 +65,48 @@ def split_passages(
     tokenizer: Tokenizer, documents: Sequence[Document], *, for_pairs: bool = True
 ) -> list[list[Passage]]:
     """Each document's windows. With `for_pairs` they overlap, and those that can hold no fact are left out."""
-    sentences = [document.text[start:end] for document in documents for start, end in document.sentences]
-    encodings = iter(tokenizer.encode_batch(sentences, add_special_tokens=False))
-    return [
-        list(_passages(document, [next(encodings) for _ in document.sentences], for_pairs)) for document in documents
-    ]
+    runs = [_runs(document) if for_pairs else [range(len(document.sentences))] for document in documents]
+    spans = ((each, each.sentences[row]) for each, own in zip(documents, runs, strict=True) for row in chain(*own))
+    encodings = iter(
+        tokenizer.encode_batch([each.text[slice(*span)] for each, span in spans], add_special_tokens=False)
+    )
+    passages: list[list[Passage]] = [[] for _ in documents]
+    for document, own, found in zip(documents, runs, passages, strict=True):
+        mentions = np.array(document.mentions, np.int64).reshape(-1, 3)
+        starts = mentions[:, 1].copy()
+        for run in filter(None, own):
+            rows = np.arange(*np.searchsorted(starts, [document.sentences[run[0]][0], document.sentences[run[-1]][1]]))
+            found += _passages(document, run, list(islice(encodings, len(run))), mentions[rows], rows, for_pairs)
+    return passages
 
 
-def _passages(document: Document, encodings: list[Encoding], for_pairs: bool) -> Iterator[Passage]:
-    ids = np.array([token for each in encodings for token in each.ids], np.int64)
+def _runs(document: Document) -> list[Sequence[int]]:
+    """The sentences worth reading. A long document loses those without a mention, and is cut where many are."""
+    if len(document.text) <= _SHORT:
+        return [range(len(document.sentences))]
+    starts = [start for start, _ in document.sentences]
+    kept = np.unique(np.searchsorted(starts, [mention.start for mention in document.mentions], "right") - 1)
+    return [run.tolist() for run in np.split(kept, np.flatnonzero(np.diff(kept) > _GAP) + 1)]
+
+
+def _passages(
+    document: Document, run: Sequence[int], encodings: list[Encoding], spans: Array, numbers: Array, for_pairs: bool
+) -> Iterator[Passage]:
+    """`spans` are the mentions in this run of sentences, and `numbers` their rows in the document's."""
+    ids, sizes = np.array([token for each in encodings for token in each.ids], np.int64), list(map(len, encodings))
     if not len(ids):
         return
-    sentences = np.repeat(np.arange(len(encodings)), [len(each) for each in encodings])
+    sentences = np.repeat(run, sizes)
     offsets = np.array([edge for each in encodings for span in each.offsets for edge in span]).reshape(-1, 2)
-    offsets += np.array([start for start, _ in document.sentences])[sentences, None]
+    offsets += np.repeat([document.sentences[row][0] for row in run], sizes)[:, None]
     opens = np.diff(sentences, prepend=-1) > 0
     shapes = _cases(document.text, offsets) * 2 + opens
 
-    entity, start, end = np.array(document.mentions, np.int64).reshape(-1, 3).T
+    entity, start, end = spans.T
     first = np.searchsorted(offsets[:, 1], start, "right").clip(max=len(ids) - 1)
     last = np.maximum(np.searchsorted(offsets[:, 0], end), first + 1)
-    mentions = np.stack([entity, first, last, np.arange(len(entity))], axis=1)[np.argsort(first, kind="stable")]
+    mentions = np.stack([entity, first, last, numbers], axis=1)[np.argsort(first, kind="stable")]
     firsts = mentions[:, 1].copy()
-    kinds = np.array([kind_of(each) for each in document.entities], np.int64)
 
     for low, high in _windows(np.flatnonzero(opens), len(ids), firsts, mentions[:, 0], for_pairs):
         inside = mentions[slice(*np.searchsorted(firsts, [low, high]))].copy()
@@ -88,9 +117,8 @@ def _passages(document: Document, encodings: list[Encoding], for_pairs: bool) ->
         inside[:, 0] = [rows[entity] for entity in inside[:, 0].tolist()]
         inside[:, 1:3] = inside[:, 1:3].clip(max=high) - low
         window = slice(low, high)
-        yield Passage(
-            ids[window], shapes[window], sentences[window], offsets[window], inside, entities, kinds[entities]
-        )
+        kinds = np.array([kind_of(document.entities[entity]) for entity in rows], np.int64)
+        yield Passage(ids[window], shapes[window], sentences[window], offsets[window], inside, entities, kinds)
 
 
 def _cases(text: str, offsets: Array) -> Array:

@@ -23,6 +23,7 @@ from tailrex.readers.document.encoders import Encoder, rebuild_encoder
 from tailrex.readers.document.inference import map_passages
 from tailrex.readers.document.network import Network
 from tailrex.readers.document.passages import Passage, split_passages
+from tailrex.readers.document.precision import for_reading
 from tailrex.readers.document.relations import inverted, relation_logits
 from tailrex.readers.document.statements import EvidenceFinder, score_batch
 from tailrex.readers.document.tagging import Tagged, tag_documents
@@ -50,7 +51,7 @@ class DocumentReader:
         return self.vectors.device
 
     def read(self, documents: Iterable[Document], min_score: float = STATED) -> Iterator[list[Statement]]:
-        work = partial(score_batch, self.network, self.vectors, min_score)
+        work = partial(score_batch, for_reading(self.network), self.vectors, min_score)
         for chunk in _chunks(documents):
             split = split_passages(self.encoder.tokenizer, chunk)
             scored = iter(map_passages(work, [each for own in split for each in own], self.encoder.ends, self.device))
@@ -83,7 +84,7 @@ class DocumentReader:
         """[documents, features], as in `score_pairs`. Zeros where the two are too far apart to be read together."""
 
         def work(batch: Batch) -> list[Tensor]:
-            return list(self.network(batch)[1].both_ways.float().cpu())
+            return list(for_reading(self.network)(batch)[1].both_ways.float().cpu())
 
         parts = [np.zeros((0, self.vectors.shape[1] - 1), np.float32)]
         for chunk in _chunks(documents):
@@ -99,7 +100,11 @@ class DocumentReader:
     def tag(self, texts: list[str]) -> list[list[Tagged]]:
         """The names and values in each text."""
         documents = (Document("", text, _sentences(text), [], []) for text in texts)
-        return [spans for chunk in _chunks(documents) for spans in tag_documents(self.network, self.encoder, chunk)]
+        return [
+            spans
+            for chunk in _chunks(documents)
+            for spans in tag_documents(for_reading(self.network), self.encoder, chunk)
+        ]
 
     @torch.no_grad()
     def with_relations(self, relations: Sequence[Relation]) -> "DocumentReader":

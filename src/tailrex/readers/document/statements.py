@@ -38,10 +38,10 @@ def score_batch(network: Network, vectors: Tensor, min_score: float, batch: Batc
 
 class EvidenceFinder:
     def __init__(self, document: Document, passage: Passage) -> None:
-        self._document, self._first = document, int(passage.sentences[0])
+        self._document, self._sentences, rows = document, np.unique(passage.sentences).tolist(), passage.sentence_rows
         self._mentions: list[list[tuple[int, int, int]]] = [[] for _ in passage.entities]
         for entity, token, _, row in passage.mentions.tolist():
-            self._mentions[entity].append((int(passage.sentences[token]) - self._first, token, row))
+            self._mentions[entity].append((int(rows[token]), token, row))
 
     def __call__(self, head: int, tail: int, sentences: Array, score: float) -> Evidence:
         """The sentences that the network chose, and the two mentions that lie best within them."""
@@ -53,7 +53,7 @@ class EvidenceFinder:
 
         ends = max(product(self._mentions[head], self._mentions[tail]), key=fit)
         chosen = sorted(
-            self._first + row for row in {*np.flatnonzero(sentences >= 0.5).tolist(), *(e[0] for e in ends)}
+            self._sentences[row] for row in {*np.flatnonzero(sentences >= 0.5).tolist(), *(e[0] for e in ends)}
         )
         head_span, tail_span = (self._document.mentions[row][1:] for *_, row in ends)
         start, end = self._document.sentences[chosen[0]][0], self._document.sentences[chosen[-1]][1]
