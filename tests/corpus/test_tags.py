@@ -192,10 +192,9 @@ def test_a_tagger_that_cannot_be_used_is_named(transformer, tmp_path, monkeypatc
     for name, cause in (("spacy:absent", "spacy download"), (tmp_path, "spacy:NAME"), (transformer, "not trained")):
         with pytest.raises(InputError, match=cause):
             Discoverer(KNOWN, triples())([], name)
-    for name, extra in (("spacy:x", "spacy"), (tmp_path, "transformers")):
-        monkeypatch.setitem(sys.modules, extra, None)
-        with pytest.raises(InputError, match=rf"tailrex\[{extra}\]"):
-            Discoverer(KNOWN, triples())([], name)
+    monkeypatch.setitem(sys.modules, "spacy", None)
+    with pytest.raises(InputError, match=r"tailrex\[spacy\]"):
+        Discoverer(KNOWN, triples())([], "spacy:x")
 
 
 def test_no_tagger_library_is_imported_unasked():

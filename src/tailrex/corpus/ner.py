@@ -55,7 +55,8 @@ def _spacy(name: str) -> Tagger:
 
 
 def _hugging_face(name: str, device: str) -> Tagger:
-    transformers = library("transformers", "transformers", "this tagger")
+    import transformers
+
     try:
         model, loading = load_weights(transformers.AutoModelForTokenClassification, name, output_loading_info=True)
         if loading["missing_keys"]:  # they would be drawn at random, and so would the tags

@@ -6,14 +6,14 @@ from typing import Any
 from torch import Tensor
 
 from tailrex.errors import InputError
-from tailrex.extras import library
 from tailrex.formats.hub_models import load_weights
 from tailrex.nn.spans import Spans
 
 
 def fetch(name: str) -> tuple[dict[str, Any], dict[str, Tensor]]:
     """The encoder's settings and tokenizer, ready for JSON, and its weights."""
-    transformers = library("transformers", "transformers", "this preset")
+    import transformers
+
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
         model = load_weights(transformers.AutoModel, name)
@@ -29,7 +29,7 @@ def fetch(name: str) -> tuple[dict[str, Any], dict[str, Tensor]]:
 
 def spans(described: dict[str, Any]) -> Spans:
     """With random weights, and without reaching for the network."""
-    transformers = library("transformers", "transformers", "this preset")
+    import transformers
     from tokenizers import Tokenizer
 
     config = transformers.AutoConfig.for_model(**described["config"])
