@@ -8,7 +8,7 @@ import tailrex
 from tailrex.report.tables import to_markdown
 
 THREE_SEEDS = ["pcnn-att", "pa-trp", "lekan"]
-OUR_OWN = ["fast", "accurate"]
+OUR_OWN = ["fast", "accurate", "fast-transformer"]
 
 
 def main() -> None:

@@ -99,7 +99,7 @@ def main() -> None:
             world = World(2000 * times, 20_000 * times)
             world.write_graph(folder)
             world.write_corpus(inputs["corpus"], 2 * times, paired=0.2)
-            runs[f"{times}x"] = measure("run", **inputs, out=folder / f"run-{times}", epochs=3)
+            runs[f"{times}x"] = measure("run", **inputs, out=folder / f"run-{times}", preset="fast", epochs=3)
         show("run, 3 epochs", runs)
 
         model, world = folder / f"run-{given.run_sizes[0]}" / "model", World(given.entities, given.facts)

@@ -21,6 +21,7 @@ from tailrex.storage import ownership
 from tailrex.training.materials import Materials
 from tailrex.workflows.align import align_corpus
 from tailrex.workflows.train import fit_model
+from tests.cue_reader import stand_in
 from tests.tiny import TINY, tiny_transformer
 
 
@@ -51,6 +52,11 @@ def threads_are_put_back(usual_threads):
 def use_threads(usual_threads):
     yield torch.set_num_threads
     torch.set_num_threads(usual_threads)
+
+
+@pytest.fixture
+def cue_reader(monkeypatch):
+    return stand_in(monkeypatch)
 
 
 @pytest.fixture(scope="session")

@@ -2,6 +2,9 @@
 
 import torch
 
+import tailrex
+
+BAG_PRESETS = [name for name, preset in tailrex.presets().items() if preset.reader == "bag"]
 TINY = {
     "units": 24,
     "word_size": 16,

@@ -74,7 +74,9 @@ def fast(bench: Bench) -> str:
 def run(bench: Bench) -> str:
     theirs, inputs = _both(bench)[1], side_inputs(bench.data, "wikifb")
     del inputs["cooccurrence"]
-    seconds = _command(bench, "run", inputs | {"corpus": corpus(bench), "out": bench.folder / "run", "device": "cpu"})
+    seconds = _command(
+        bench, "run", inputs | {"corpus": corpus(bench), "out": bench.folder / "run", "preset": "fast", "device": "cpu"}
+    )
     epoch = min(epoch["seconds"] for epoch in theirs["epochs"])
     return against("OpenNRE", cost("The whole `run`, against one epoch, seconds", seconds, epoch))
 

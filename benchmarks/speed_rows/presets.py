@@ -39,7 +39,7 @@ def presets(bench: Bench) -> str:
         sides = side_inputs(bench.data, "wikifb") | {"corpus": None, "relations": bench.wikifb / "rel2id.json"}
         materials = read_materials(train, None, SideInputs(**sides), 0, valid_share=0)
         for name in [*chosen, *["pcnn-att", *OTHERS] * bench.size(ROUNDS - 1, 0)]:
-            if not (preset := chosen[name]).transformer and (preset.encoder in RECURRENT) == recurrent:
+            if not (preset := chosen[name]).takes_encoder and (preset.encoder in RECURRENT) == recurrent:
                 cached = replace(materials, cache=bench.folder / "cache")
                 model = fit_model(cached, preset, 0, torch.device("cpu"), Stopwatch(), epochs=2)
                 rates[name] = best(rates_of(model, train, valid), rates.get(name))

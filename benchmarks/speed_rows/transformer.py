@@ -1,4 +1,4 @@
-"""`accurate` against OpenNRE's BERT bag model with the same encoder, on whole documents of redocred."""
+"""`fast-transformer` against OpenNRE's BERT bag model with the same encoder, on whole documents of redocred."""
 
 from pathlib import Path
 from typing import Any
@@ -47,7 +47,7 @@ def transformer(bench: Bench) -> str:
 
 
 def _ours(bench: Bench, train: Path, valid: Path, sizes: Path) -> dict[str, Any]:
-    given = {"preset": "accurate", "encoder": ENCODER, "settings": NO_PRETRAINING, "epochs": bench.size(2, 1)}
+    given = {"preset": "fast-transformer", "encoder": ENCODER, "settings": NO_PRETRAINING, "epochs": bench.size(2, 1)}
     relations = bench.data / "redocred" / "relations.tsv"
     model = tailrex.train(train, valid_share=0, relations=relations, device="cpu", **given)
     write_sizes(model, sizes)

@@ -10,19 +10,19 @@ from spacy.util import minibatch
 
 @Language.factory(
     "tailrex",
-    default_config={"min_score": 0.1, "ner_types": [], "device": "auto"},
+    default_config={"min_score": None, "ner_types": [], "device": "auto"},
     assigns=["doc._.facts", "doc._.triples"],
 )
 class FactFinder:
     """Finds the model's entities by name, and takes `doc.ents` as well. Each document is judged alone."""
 
     def __init__(
-        self, nlp: Language, name: str, model: str, min_score: float, ner_types: Sequence[str], device: str
+        self, nlp: Language, name: str, model: str, min_score: float | None, ner_types: Sequence[str], device: str
     ) -> None:
-        from tailrex.workflows.apart import Apart
+        from tailrex.workflows.apart import apart
         from tailrex.workflows.load import load
 
-        self._scorer, self._min_score = Apart(load(model, device), ner_types=ner_types), min_score
+        self._scorer, self._min_score = apart(load(model, device), ner_types=ner_types), min_score
         Doc.set_extension("facts", default=[], force=True)
         Doc.set_extension("triples", getter=_triples, force=True)
 

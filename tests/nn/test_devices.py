@@ -9,11 +9,11 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-import tailrex
 from tailrex.training.objectives import Step
 from tailrex.training.stages import objective_for
+from tests.tiny import BAG_PRESETS
 
-READS_VALUES = {"accurate", "multir", "dsgan"}
+READS_VALUES = {"fast-transformer", "multir", "dsgan"}
 """These branch on the values of tensors, which the meta device does not have."""
 
 
@@ -25,7 +25,7 @@ class OneDevice(TorchDispatchMode):
         return operation(*args, **kwargs or {})
 
 
-@pytest.mark.parametrize("name", sorted(set(tailrex.presets()) - READS_VALUES))
+@pytest.mark.parametrize("name", sorted(set(BAG_PRESETS) - READS_VALUES))
 def test_every_tensor_follows_the_model(name, trained, materials):
     model = replace(trained(name), network=deepcopy(trained(name).network).to("meta"))
     data = model.dataset(materials.valid.select(np.arange(3)))

@@ -86,7 +86,7 @@ def test_multir_covers_every_relation_at_the_least_cost(trained):
 
 
 def test_a_transformer_encodes_a_shared_sentence_once(trained):
-    model, rows = trained("accurate"), []
+    model, rows = trained("fast-transformer"), []
     hook = model.network.readout.mentions["spans"].pretrained.register_forward_hook(
         lambda _, __, output: rows.append(len(output.last_hidden_state))
     )

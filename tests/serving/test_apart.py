@@ -1,7 +1,7 @@
 import pytest
 
 from tailrex.formats.documents import read_documents
-from tailrex.workflows.apart import Apart
+from tailrex.workflows.apart import apart
 
 
 def values(rows):
@@ -15,7 +15,7 @@ def rounded(rows):
 @pytest.mark.parametrize("preset", ["fast", "pa-trp", "mintz"])
 def test_predictions_are_those_of_each_input_alone(preset, trained, world):
     model, texts = trained(preset), next(read_documents(world.corpus))["text"].to_pylist()
-    scorer = Apart(model)
+    scorer = apart(model)
     # They share pairs, whose bags would grow if they were merged.
     inputs = [scorer.candidates(part) for part in (texts[:3], [], texts[1:9], texts[:1])]
     assert [len(bags) > 0 for bags in inputs] == [True, False, True, True]
@@ -24,7 +24,7 @@ def test_predictions_are_those_of_each_input_alone(preset, trained, world):
 
 
 def test_facts_keep_their_own_evidence_and_say_whether_they_are_known(births):
-    scorer = Apart(births)
+    scorer = apart(births)
     new, known = "Kari Ason was born in Townb.", "Kari Ason was born in Towna."
     given = [["Nothing.", new], [], [known, "In 1950 Kari Ason was born in Townb."], [new]]
     found = scorer.facts([scorer.candidates(texts) for texts in given], 0.1)

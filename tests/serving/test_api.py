@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from schemathesis.specs.openapi.checks import negative_data_rejection, positive_data_acceptance
 
 import tailrex
-from tailrex.workflows.apart import Apart
+from tailrex.workflows.apart import BagsApart
 from tailrex.workflows.serve import create_app
 
 TEXT = "Kari Ason was born in Townb."
@@ -40,7 +40,7 @@ def app(births):
 def held(births, monkeypatch):
     """An app whose model stops at the text "wait" until the gate opens, and fails on a sentence with "Townc"."""
     app, gate = create_app(births, max_queue=6), threading.Event()
-    candidates, facts = Apart.candidates, Apart.facts
+    candidates, facts = BagsApart.candidates, BagsApart.facts
 
     def slow(self, texts):
         assert texts != ["wait"] or gate.wait(60)
@@ -50,8 +50,8 @@ def held(births, monkeypatch):
         assert not any("Townc" in str(bags.texts) for bags in inputs)
         return facts(self, inputs, min_score)
 
-    monkeypatch.setattr(Apart, "candidates", slow)
-    monkeypatch.setattr(Apart, "facts", failing)
+    monkeypatch.setattr(BagsApart, "candidates", slow)
+    monkeypatch.setattr(BagsApart, "facts", failing)
 
     async def crowd(client, requests):
         sent = []
@@ -72,7 +72,14 @@ def test_raw_text_gives_new_and_known_facts(app, births):
     [expected] = births.extract(TEXT).to_pylist()
     assert new["score"] == pytest.approx(expected["score"], abs=1e-5)
     assert new["evidence"] == [
-        {"document": 1, "text": TEXT, "head_span": [0, 9], "tail_span": [22, 27], "score": new["text_score"]}
+        {
+            "document": 1,
+            "text": TEXT,
+            "head_span": [0, 9],
+            "tail_span": [22, 27],
+            "start": 0,
+            "score": new["text_score"],
+        }
     ]
     assert not post(app, "/extract", json={"text": TEXT, "min_score": (1 + new["score"]) / 2}).json()["facts"]
 

@@ -5,7 +5,7 @@ import pytest
 import spacy
 from spacy.tokens import Doc
 
-from tailrex.workflows.model import Model
+from tailrex.workflows.bag_model import BagModel
 
 
 @pytest.fixture(scope="module")
@@ -38,8 +38,8 @@ def test_a_linked_span_stands_for_its_entity(nlp):
 
 
 def test_pipe_scores_a_batch_in_one_call_and_each_document_alone(nlp, monkeypatch):
-    calls, dataset = [], Model.dataset
-    monkeypatch.setattr(Model, "dataset", lambda *given: calls.append(1) or dataset(*given))
+    calls, dataset = [], BagModel.dataset
+    monkeypatch.setattr(BagModel, "dataset", lambda *given: calls.append(1) or dataset(*given))
     texts = ["Kari Ason was born in Townb.", "", "In 1950 Kari Ason was born in Townb."]
     found = [[s["text"] for fact in doc._.facts for s in fact["evidence"]] for doc in nlp.pipe(texts)]
     assert (found, calls) == ([texts[:1], [], texts[2:]], [1])

@@ -72,7 +72,7 @@ def test_a_run_on_two_nodes_equals_a_local_one_though_a_worker_is_killed(two_nod
     from tests.tiny import TINY  # it loads torch, and every worker imports this file
 
     def run(name, **engine):
-        options = {"entities": world.entities, "settings": TINY, "epochs": 2, **engine}
+        options = {"entities": world.entities, "preset": "fast", "settings": TINY, "epochs": 2, **engine}
         result = tailrex.run(world.kg, world.corpus, tmp_path / name, **options)
         assert len(result.facts) + len(result.suggested)
         return result.facts, result.suggested, result.metrics | {"seconds": None}

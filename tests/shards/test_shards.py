@@ -65,7 +65,7 @@ def test_any_columns_are_carried_and_rows_can_be_dropped(trained, monkeypatch):
         return Facts(table, table[:0], len(known))
 
     model = trained("fast")
-    for module in ("model", "partitions"):
+    for module in ("bag_model", "partitions"):
         monkeypatch.setattr(f"tailrex.workflows.{module}.new_facts", new_facts)
     with workspace() as space:
         found = scan.scan_corpus(documents("Al saw Bo. Bo saw Cy. Cy saw Bo."), entities("Al", "Bo", "Cy"), space=space)

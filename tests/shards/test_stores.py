@@ -60,7 +60,7 @@ def test_commands_give_the_same_files_in_a_store(url, world, tmp_path, capsys):
     (tmp_path / "text" / "b").mkdir(parents=True)
     for name, content in parts_of(world.corpus.read_bytes().splitlines(keepends=True)[::6]).items():
         (tmp_path / "text" / name).write_bytes(content)
-    options = {"settings": TINY, "epochs": 2}
+    options = {"preset": "fast", "settings": TINY, "epochs": 2}
     tailrex.run(world.kg, tmp_path / "text", tmp_path, entities=world.entities, **options)
     tailrex.run(url("kg.tsv"), url("text"), url("run"), entities=url("entities.tsv"), **options)
     for name in ("facts.jsonl", "suggested.jsonl", "model/weights.safetensors"):

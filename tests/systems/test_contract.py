@@ -16,8 +16,9 @@ from tailrex.training.objectives import Step
 from tailrex.training.stages import objective_for
 from tests.interpreter import needs_gpu
 from tests.marked import bags_of, row
+from tests.tiny import BAG_PRESETS
 
-pytestmark = pytest.mark.parametrize("name", tailrex.presets())
+pytestmark = pytest.mark.parametrize("name", BAG_PRESETS)
 
 
 def assert_close(actual, expected):
@@ -92,7 +93,7 @@ def test_cuda_agrees_with_the_cpu(name, triton, trained, materials, tmp_path, mo
     trained(name).save(tmp_path / "model")
     monkeypatch.setenv("TAILREX_TRITON", triton)
     found, expected = tailrex.load(tmp_path / "model", "cuda").scores(materials.valid), trained(name).scores
-    np.testing.assert_allclose(found, expected(materials.valid), atol=0.02 if name == "accurate" else 1e-3)
+    np.testing.assert_allclose(found, expected(materials.valid), atol=0.02 if name == "fast-transformer" else 1e-3)
 
 
 @needs_gpu

@@ -7,13 +7,13 @@ import pyarrow as pa
 import pytest
 import torch
 
-import tailrex
 from tailrex.data import ragged
 from tailrex.data.tree import RARE_GROUP
 from tailrex.systems.assembly import build_network
 from tailrex.training.objectives import CrossEntropy, Step
 from tailrex.training.stages import objective_for
 from tests.marked import bags_of, row
+from tests.tiny import BAG_PRESETS
 
 
 class Subject:
@@ -210,7 +210,7 @@ CNN, PCNN, ATT, ONE = {"encoder": "cnn"}, {"encoder": "pcnn"}, {"aggregator": "a
 PLAIN, NO_SIDES = {"objective": "cross-entropy"}, {"sides": []}
 MECHANISMS = {
     "fast": [(uses_the_graph, {"clues": ["names"]}), (spares_unrelated_pairs, {"members": 1})],
-    "accurate": [(learns("pretrained.encoder"), None)],
+    "fast-transformer": [(learns("pretrained.encoder"), None)],
     "pcnn-att": [(piecewise, CNN), (attends_by_relation, {"aggregator": "shared-att"})],
     "cnn-att": [(without(piecewise), PCNN), (attends_by_relation, ONE)],
     "pcnn-one": [(piecewise, CNN), (takes_best_sentence, ATT)],
@@ -265,7 +265,7 @@ MECHANISMS = {
 
 
 def test_every_preset_has_a_probe():
-    assert set(MECHANISMS) == set(tailrex.presets())
+    assert set(MECHANISMS) == set(BAG_PRESETS)
 
 
 @pytest.mark.parametrize(

@@ -11,17 +11,18 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from tailrex import InputError, systems
+from tailrex import InputError
 from tailrex.kernels import gpu
 from tailrex.training.captured import CapturedStepper, can_capture
 from tailrex.training.stages import objective_for
 from tailrex.training.steps import Stepper, plan_epoch
 from tailrex.training.windows import bucket
 from tests.interpreter import ON_GPU, needs_gpu, needs_interpreter, triton_device  # noqa: F401
+from tests.tiny import BAG_PRESETS
 
-UNCAPTURED = {"accurate", "gru-att", "bgwa", "pa-trp-released", "dpen", "soft-label", "cnn-rl"}
+UNCAPTURED = {"fast-transformer", "gru-att", "bgwa", "pa-trp-released", "dpen", "soft-label", "cnn-rl"}
 UNCAPTURED |= {"mintz", "multir", "miml-re"}
-CAPTURED = sorted(set(systems.built_in()) - UNCAPTURED - {"dsgan"})  # which ends as `pcnn-att` does
+CAPTURED = sorted(set(BAG_PRESETS) - UNCAPTURED - {"dsgan"})  # which ends as `pcnn-att` does
 
 
 def on(device, model):

@@ -6,6 +6,7 @@ import pytest
 
 import tailrex
 from tailrex.cli import main
+from tailrex.workflows.demo import NOTE
 from tests.tiny import TINY
 
 
@@ -33,9 +34,12 @@ def aligned(world, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def demo(tmp_path_factory):
+def demo(world, tmp_path_factory):
+    """A run of `fast` on the demo's world."""
     folder = tmp_path_factory.mktemp("demo")
-    return SimpleNamespace(folder=folder, result=tailrex.demo(folder))
+    options = {"entities": world.entities, "relations": world.relations, "preset": "fast", "note": NOTE}
+    result = tailrex.run(world.kg, world.corpus, folder, **options)
+    return SimpleNamespace(folder=folder, result=result)
 
 
 @pytest.fixture(scope="session")

@@ -58,7 +58,7 @@ def desk(world, aligned, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("page", PAGES)
-@pytest.mark.usefixtures("desk")
+@pytest.mark.usefixtures("desk", "cue_reader")
 def test_examples_run(page, cli):
     blocks, ran = re.findall(r"```(sh|python|toml)\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL), 0
     for language, text in blocks:

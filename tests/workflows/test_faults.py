@@ -24,7 +24,13 @@ RESULTS = ("facts.jsonl", "suggested.jsonl", "report.html", "model/weights.safet
 def run_small(folder, out):
     files = {name: Path(folder) / name for name in ("kg.tsv", "corpus.jsonl", "entities.tsv")}
     return tailrex.run(
-        files["kg.tsv"], files["corpus.jsonl"], out, entities=files["entities.tsv"], settings=TINY, epochs=2
+        files["kg.tsv"],
+        files["corpus.jsonl"],
+        out,
+        entities=files["entities.tsv"],
+        preset="fast",
+        settings=TINY,
+        epochs=2,
     )
 
 

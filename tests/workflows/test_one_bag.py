@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, given, settings
 import tailrex
 from tailrex.formats.opennre import json_lines
 from tests.marked import one_pair_rows
+from tests.tiny import BAG_PRESETS
 
 ROW = {"text": "Ada was born in Oslo.", "h": {"pos": (0, 3)}, "t": {"pos": (16, 20)}}
 
@@ -39,7 +40,7 @@ def test_any_rows_score_as_in_a_file(name, trained, materials, tmp_path, rows):
     assert_as_in_a_file(trained(name), rows, others, tmp_path / "rows.jsonl")
 
 
-@pytest.mark.parametrize("name", tailrex.presets())
+@pytest.mark.parametrize("name", BAG_PRESETS)
 def test_known_entities_score_as_in_a_file(name, trained, materials, tmp_path):
     others = lines_of(materials.valid.select(np.arange(1, 20)))
     for pair in (0, 59):

@@ -82,7 +82,9 @@ def test_a_rejected_fact_is_never_proposed_again(demo, world, tmp_path):
     facts, out = read_lines(demo.folder / "facts.jsonl"), tmp_path / "out"
     file = decide(tmp_path / "decisions.jsonl", facts[20:40], facts[:3])
     rejected, accepted = set(map(key, facts[:3])), set(map(key, facts[20:40]))
-    rerun = tailrex.run(world.kg, world.corpus, out, entities=world.entities, feedback=file, settings=TINY, epochs=3)
+    rerun = tailrex.run(
+        world.kg, world.corpus, out, entities=world.entities, feedback=file, preset="fast", settings=TINY, epochs=3
+    )
     remembered = tailrex.extract(out / "model", world.corpus, min_score=0)
     told = tailrex.extract(demo.folder / "model", world.corpus, feedback=file)
     for lists in ((rerun.facts, rerun.suggested), remembered[:2], told[:2]):
@@ -112,7 +114,14 @@ def test_a_higher_precision_lists_fewer_and_says_what_it_rests_on(demo, world, c
 
 def test_run_judges_a_precision_by_decisions_that_it_did_not_train_on(demo, world, tmp_path):
     file = decide(tmp_path / "decisions.jsonl", read_lines(demo.folder / "facts.jsonl")[:80])
-    options = {"entities": world.entities, "settings": TINY, "epochs": 3, "precision": 0.9, "feedback": file}
+    options = {
+        "entities": world.entities,
+        "preset": "fast",
+        "settings": TINY,
+        "epochs": 3,
+        "precision": 0.9,
+        "feedback": file,
+    }
     result = tailrex.run(world.kg, world.corpus, tmp_path / "out", **options)
     assert len(result.model.knowledge.reviewed) == 40
     assert 20 <= int(result.metrics["precision_cut"]["basis"].split()[3]) <= 40
@@ -121,7 +130,7 @@ def test_run_judges_a_precision_by_decisions_that_it_did_not_train_on(demo, worl
 def test_predict_keeps_the_rows_that_reach_a_precision(demo, aligned, caplog):
     with caplog.at_level("INFO", "tailrex"):
         rows = demo.result.model.predict(aligned / "test.jsonl", 0, precision=0.8)
-    assert f"pairs: {len(demo.result.model.predict(aligned / 'test.jsonl', 0)) - len(rows)}\n" in caplog.text
+    assert f"precision: {len(demo.result.model.predict(aligned / 'test.jsonl', 0)) - len(rows)}\n" in caplog.text
     gold = read_bags(aligned / "test.jsonl").triples()
     assert len(rows) > 20 and is_among(rows, gold).mean() > 0.7
 

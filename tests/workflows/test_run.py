@@ -102,7 +102,16 @@ def test_one_fact_and_one_sentence_finish(tmp_path, cli):
     (tmp_path / "text.txt").write_text("Kari lives in Oslo.")
     for _ in range(2):  # the second run replaces the first
         result = cli(
-            "run", "--kg", tmp_path / "kg.csv", "--corpus", tmp_path / "text.txt", "--out", tmp_path, tiny=True
+            "run",
+            "--kg",
+            tmp_path / "kg.csv",
+            "--corpus",
+            tmp_path / "text.txt",
+            "--out",
+            tmp_path,
+            "--preset",
+            "fast",
+            tiny=True,
         )
         assert result.error is None
     assert json.loads((tmp_path / "metrics.json").read_bytes())["auc"] is None
@@ -114,8 +123,8 @@ def test_a_run_replaces_a_model_that_train_put_in_its_folder(aligned, tmp_path):
     (tmp_path / "text.txt").write_text("Kari lives in Oslo.")
     arguments, options = (tmp_path / "kg.csv", tmp_path / "text.txt", tmp_path), {"settings": TINY, "epochs": 1}
     tailrex.train(aligned / "valid.jsonl", tmp_path / "model", preset="mintz", **options)
-    tailrex.run(*arguments, **options)
+    tailrex.run(*arguments, preset="fast", **options)
     assert tailrex.load(tmp_path / "model").relations == ["lives_in"]
     (tmp_path / "model" / "notes.txt").write_text("mine")
     with pytest.raises(tailrex.InputError, match=r"notes\.txt"):
-        tailrex.run(*arguments, **options)
+        tailrex.run(*arguments, preset="fast", **options)

@@ -3,10 +3,10 @@ from typing import Annotated
 
 import typer
 
-from tailrex.cli.options import Device, Force, ModelFolder, OptionalCorpus, OutFolder
+from tailrex.cli.options import Device, Force, ModelFolder, OptionalCorpus, OutFolder, Relations
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The new relation.")]
-Description = Annotated[str, typer.Option("--description", help="What it means, in the words of the other relations.")]
+Description = Annotated[str, typer.Option("--description", help="What it means.")]
 Examples = Annotated[Path | None, typer.Option("--examples", help="Sentences with marked pairs that hold it.")]
 Facts = Annotated[Path | None, typer.Option("--kg", help="Or a table with its facts, to be found in --corpus.")]
 
@@ -17,6 +17,7 @@ def command(
     out: OutFolder,
     description: Description = "",
     examples: Examples = None,
+    relations: Relations = None,
     kg: Facts = None,
     corpus: OptionalCorpus = None,
     device: Device = "auto",

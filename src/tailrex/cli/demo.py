@@ -7,7 +7,7 @@ from tailrex.cli.run import show
 
 
 def command(out: OutFolder = Path("tailrex-demo"), force: Force = False) -> None:
-    """Do the whole job on a small, model-written graph and corpus. Needs no download."""
+    """Do the whole job on a small, model-written graph and corpus. The first run fetches the reader's encoder."""
     from tailrex.workflows.demo import NOTE, demo
 
     show(demo(out, force=force), out)

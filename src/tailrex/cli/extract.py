@@ -10,21 +10,20 @@ from tailrex.cli.options import (
     Entities,
     Feedback,
     Force,
+    IncludeKnown,
+    MinScore,
     ModelFolder,
+    Ner,
+    NerTypes,
     OptionalKg,
     OutFile,
+    OwnEncoder,
     Precision,
     RayAddress,
+    Relations,
 )
 
 Suggested = Annotated[Path | None, typer.Option("--suggested", help="Also write likely facts that no sentence states.")]
-Ner = Annotated[
-    str | None, typer.Option("--ner", help="Find new entities too: spacy:NAME, or a Hugging Face name or folder.")
-]
-NerTypes = Annotated[
-    str, typer.Option("--ner-types", metavar="PER,ORG", help="The tags to take. Else all but dates and numbers.")
-]
-MinScore = Annotated[float, typer.Option("--min-score", min=0, max=1, help="The lowest score of a listed fact.")]
 
 
 def command(
@@ -33,10 +32,13 @@ def command(
     out: OutFile,
     kg: OptionalKg = None,
     entities: Entities = None,
+    relations: Relations = None,
     suggested: Suggested = None,
     ner: Ner = None,
     ner_types: NerTypes = "",
-    min_score: MinScore = 0.1,
+    min_score: MinScore = None,
+    include_known: IncludeKnown = False,
+    encoder: OwnEncoder = None,
     device: Device = "auto",
     engine: Engine = "local",
     ray_address: RayAddress = None,
@@ -44,7 +46,7 @@ def command(
     feedback: Feedback = None,
     force: Force = False,
 ) -> None:
-    """Find new facts in raw text with a trained model, best first, each with its evidence."""
+    """Find new facts in raw text with general or a trained model, best first, each with its evidence."""
     arguments = dict(locals())
     from tailrex.urls import locate
     from tailrex.workflows.extract import extract

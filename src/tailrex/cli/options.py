@@ -17,11 +17,14 @@ Corpus = Annotated[Path, Option("--corpus", help=CORPUS_HELP)]
 OptionalCorpus = Annotated[Path | None, Option("--corpus", help=CORPUS_HELP)]
 Entities = Annotated[Path | None, Option("--entities", help="A table of id, name, and optionally aliases and types.")]
 Relations = Annotated[
-    Path | None, Option("--relations", help="A table of id, and optionally name, description, parent and group.")
+    Path | None,
+    Option("--relations", help="A table of id, and optionally name, description, examples, types and more."),
 ]
 OutFolder = Annotated[Path, Option("--out", help="The folder to write.")]
 OutFile = Annotated[Path, Option("--out", help="The file to write.")]
-ModelFolder = Annotated[str, Argument(metavar="MODEL", help="A folder written by train or run, or a Hub name.")]
+ModelFolder = Annotated[
+    str, Argument(metavar="MODEL", help="general, a folder written by train or run, or a Hub name.")
+]
 LabelledFile = Annotated[Path, Argument(metavar="FILE", help="Sentences with marked pairs, such as OpenNRE JSONL.")]
 Seed = Annotated[int, Option("--seed", min=0, max=2**32 - 1, help="Seeds every random choice.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
@@ -37,8 +40,23 @@ RelationVectors = Annotated[
     Path | None, Option("--relation-vectors", help="A vector per relation in GloVe's format, in place of TransE.")
 ]
 Preset = Annotated[str, Option("--preset", help="A name from `tailrex presets`, or a TOML file.")]
+RunPreset = Annotated[
+    str | None, Option("--preset", help="accurate, or fast if the text is not English. See `tailrex presets`.")
+]
 Settings = Annotated[list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change a setting. May be repeated.")]
 Encoder = Annotated[str | None, Option("--encoder", help="For accurate: a Hugging Face encoder, by name or folder.")]
+OwnEncoder = Annotated[
+    str | None, Option("--encoder", help="For general without a network: a folder with its encoder.")
+]
+Ner = Annotated[
+    str | None, Option("--ner", help="Find new entities too: general, spacy:NAME, or a Hugging Face name or folder.")
+]
+NerTypes = Annotated[str, Option("--ner-types", metavar="PER,ORG", help="The only tags to take.")]
+MinScore = Annotated[
+    float | None,
+    Option("--min-score", min=0, max=1, help="The lowest score of a listed fact. Else 0.5, or 0.1 for fast."),
+]
+IncludeKnown = Annotated[bool, Option("--include-known", help="Also list the graph's own facts, with their evidence.")]
 Epochs = Annotated[int | None, Option("--epochs", min=1, help="Train exactly this many epochs.")]
 Device = Annotated[str, Option("--device", metavar="auto|cpu|cuda", help="Where the network runs.")]
 Engine = Annotated[str, Option("--engine", metavar="local|ray", help="What works through the corpus's shards.")]

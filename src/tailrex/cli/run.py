@@ -10,13 +10,15 @@ if TYPE_CHECKING:
 
 
 def command(
-    kg: options.Kg,
     corpus: options.Corpus,
     out: options.OutFolder,
+    kg: options.OptionalKg = None,
     entities: options.Entities = None,
     relations: options.Relations = None,
+    ner: options.Ner = None,
+    ner_types: options.NerTypes = "",
     word_vectors: options.WordVectors = None,
-    preset: options.Preset = "fast",
+    preset: options.RunPreset = None,
     encoder: options.Encoder = None,
     settings: options.Settings = None,
     epochs: options.Epochs = None,
@@ -24,12 +26,14 @@ def command(
     device: options.Device = "auto",
     engine: options.Engine = "local",
     ray_address: options.RayAddress = None,
+    min_score: options.MinScore = None,
     precision: options.Precision = None,
+    include_known: options.IncludeKnown = False,
     feedback: options.Feedback = None,
     tensorboard: options.TensorBoard = None,
     force: options.Force = False,
 ) -> None:
-    """Find new facts for a knowledge graph in raw text: align, train, evaluate and extract."""
+    """Find new facts in raw text, after learning from your knowledge graph if you have one."""
     arguments = dict(locals())
     arguments["settings"] = options.parse_settings(settings)
     from tailrex.workflows.run import run

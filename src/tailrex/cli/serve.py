@@ -2,8 +2,7 @@ from typing import Annotated
 
 from typer import Option
 
-from tailrex.cli.extract import Ner, NerTypes
-from tailrex.cli.options import Device, ModelFolder
+from tailrex.cli.options import Device, ModelFolder, Ner, NerTypes, OwnEncoder, Relations
 from tailrex.server.limits import Limits
 
 Host = Annotated[str, Option("--host", help="The address to listen on. 0.0.0.0 lets other machines in.")]
@@ -18,6 +17,8 @@ def command(
     host: Host = "127.0.0.1",
     port: Port = 8000,
     allow_host: AllowHost = None,
+    relations: Relations = None,
+    encoder: OwnEncoder = None,
     ner: Ner = None,
     ner_types: NerTypes = "",
     max_bytes: Annotated[int, Option(help="Of a request's body.")] = Limits.max_bytes,

@@ -27,9 +27,10 @@ def command(
 
     loaded = load(model, "cpu")
     if tree or head is None or tail is None:
-        known = loaded.knowledge
-        paths = json.dumps([*known.tree.paths[1:], *([name] for name in known.added)], ensure_ascii=False)
-        outline = "\n".join([known.tree.outline(known.support), *(f"{name} (added)" for name in known.added)])
+        own = loaded.tree
+        added = [name for name in loaded.relations if name not in {path[-1] for path in own.paths}]
+        paths = json.dumps([*own.paths[1:], *([name] for name in added)], ensure_ascii=False)
+        outline = "\n".join([own.outline(loaded.support), *(f"{name} (added)" for name in added)])
         typer.echo(paths if as_json else outline)
         return
     found = {name: table.to_pylist() for name, table in similar(loaded, head, tail, top_k)._asdict().items()}

@@ -1,6 +1,6 @@
 """Candidate pairs for extraction, among known entities and those that a tagger finds."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tailrex.corpus.names import Names
-from tailrex.corpus.ner import load_tagger
+from tailrex.corpus.ner import Tagger, load_tagger
 from tailrex.corpus.resolve import links_of
 from tailrex.corpus.scan import MAX_BAG, Grouping, Scan, ordinary_words, shard_documents
 from tailrex.corpus.scanner import Scanner
@@ -30,11 +30,13 @@ class Discovery(NamedTuple):
 class Discoverer:
     """Finds pairs in a few texts, in memory. It builds the name matcher once, and threads may share it."""
 
-    def __init__(self, entities: pa.Table, known: pa.Table) -> None:
+    def __init__(
+        self, entities: pa.Table, known: pa.Table, taggers: Callable[[str, str], Tagger] = load_tagger
+    ) -> None:
         self._entities = entities.combine_chunks()
         self._names = Names(self._entities)
         self._links = links_of(self._names, self._entities, known)
-        self._space, self._tagger = Workspace(), lru_cache(1)(load_tagger)
+        self._space, self._tagger = Workspace(), lru_cache(1)(taggers)
 
     def __call__(
         self,

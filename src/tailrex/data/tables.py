@@ -54,6 +54,11 @@ RELATIONS = pa.schema(
         ("description", pa.string()),
         ("parent", pa.string()),  # the node above it in the hierarchy, which may have a row of its own
         ("group", pa.string()),  # LeKAN's merged top node, where the user overrides the rule
+        ("head_types", pa.list_(pa.string())),  # this and the rest are null where the user does not say
+        ("tail_types", pa.list_(pa.string())),
+        ("symmetric", pa.bool_()),
+        ("inverse", pa.string()),
+        ("examples", pa.list_(pa.string())),  # sentences such as "[Ada] was born in {London}."
     ]
 )
 

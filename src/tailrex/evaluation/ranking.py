@@ -54,6 +54,12 @@ class Ranking:
     def precision_at(self, top: int) -> float:
         return int((self.ranks <= top).sum()) / top
 
+    def point_at(self, threshold: float, listed: int) -> OperatingPoint:
+        """`listed` candidates reach the `threshold`."""
+        found = int((self.scores >= threshold).sum())
+        shares = (2 * found / max(listed + self.facts, 1), found / max(listed, 1), found / max(self.facts, 1))
+        return OperatingPoint(*shares, threshold)
+
     def best_point(self) -> OperatingPoint:
         """The cut with the highest micro F1."""
         if not len(self.ranks):

@@ -66,7 +66,7 @@ class Evaluation:
     precision: float | None
     recall: float | None
     threshold: float | None
-    """The score at which micro F1 is highest."""
+    """The score at which micro F1 is highest, or from which a fact is listed."""
     macro_f1: float | None
     map: float | None
     precision_at: dict[int, float | None]

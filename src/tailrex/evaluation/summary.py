@@ -30,12 +30,14 @@ def evaluate_scores(
     relation_order: Sequence[str] | None = None,
     tail_lists: Mapping[int, Collection[str]] | None = None,
     seed: int = 0,
+    threshold: float | None = None,
 ) -> Evaluation:
     """Evaluate `scores` [pairs, relations], without NA, against the facts of `bags`.
 
     `support` gives training rows per relation. `tail_lists` replaces the tails that follow from it with fixed ones,
     keyed by 100 and 200. `relation_order` is the benchmark's own list, by id, for the papers' protocol: relations
     outside it become NA, and Hits@K counts only each pair's first relation on it. `seed` is for the intervals.
+    Precision, recall and F1 are taken at `threshold`, or else where F1 is highest.
     """
     _check(scores, bags, relations, protocol, relation_order, tail_lists or {})
     papers = protocol == "papers"
@@ -56,7 +58,7 @@ def evaluate_scores(
 
     ranking = rank_all(scores, pairs, columns, "input" if papers else "against")
     stepped = rank_all(scores, pairs, columns, "grouped") if papers else ranking
-    best = ranking.best_point()
+    best = ranking.best_point() if threshold is None else ranking.point_at(threshold, int((scores >= threshold).sum()))
     by_name = dict(zip(relations, scores.T, strict=True))
     ties: Ties = "grouped" if papers else "against"
     rows = [

@@ -3,10 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from tailrex.data.ragged import Array
+from tailrex.data.tables import positions
 from tailrex.embeddings.knowledge import Knowledge
 from tailrex.errors import InputError
 from tailrex.progress import log
@@ -15,7 +17,10 @@ from tailrex.readers.bag.evidence import SUPPORTED
 from tailrex.readers.bag.scoring import Scored
 
 BY_LABELS = "a lower estimate, since the validation labels count a true fact that they lack as wrong"
-_LOWEST, _FEWEST_FACTS = 0.02, 30
+BY_SCORES = "an estimate from the reader's own scores, which no labels of this text back"
+FEWEST_FACTS = 30
+"""A figure that rests on fewer may be far off."""
+_LOWEST = 0.02
 _SLOPE_SPREAD = 0.3
 
 
@@ -28,6 +33,29 @@ class Judged(NamedTuple):
     weight: Array
     """How many candidates each stands for."""
 
+    @classmethod
+    def of(cls, facts: pa.Table, relations: list[str], column: str) -> "Judged":
+        """By the score in `column`. The true facts are the `accepted` ones, if the table says."""
+        true = np.asarray(facts["accepted"]) if "accepted" in facts.column_names else np.zeros(len(facts), bool)
+        relation = positions(facts["relation"], pa.array(relations))
+        return cls(relation, facts[column].to_numpy().astype(float), true, np.ones(len(facts)))
+
+
+class Calibration(NamedTuple):
+    """For each relation, the line from a score's log-odds to those of the fact being true."""
+
+    slopes: Array
+    shifts: Array
+
+    def logits(self, facts: Judged) -> Array:
+        return self.slopes[facts.relation] * _logits(facts.score) + self.shifts[facts.relation]
+
+    def corrected(self, reviewed: Judged | None) -> "Calibration":
+        if reviewed is None or not len(reviewed.score):
+            return self
+        slope, shifts = _fit(self.logits(reviewed), reviewed, len(self.shifts))
+        return Calibration(slope * self.slopes, slope * self.shifts + shifts)
+
 
 def judge(scored: Scored, facts: tuple[Array, Array], weights: Array) -> Array:
     """[N, 5]: `Judged` for the candidates that could be listed, and whether the text supports each."""
@@ -38,12 +66,9 @@ def judge(scored: Scored, facts: tuple[Array, Array], weights: Array) -> Array:
     return np.stack(columns, axis=1, dtype=np.float32)
 
 
-def require_precision(precision: float | None, knowledge: Knowledge | None = None) -> None:
-    """Refuse before any long work what `thresholds` would refuse after it."""
+def require_precision(precision: float | None) -> None:
     if precision is not None and not 0 < precision < 1:
         raise InputError(f"the precision is {precision}", "Give a share between 0 and 1, such as 0.9.")
-    if precision is not None and knowledge is not None:
-        validated(knowledge, supported=True)
 
 
 def validated(knowledge: Knowledge, supported: bool) -> Judged:
@@ -62,17 +87,24 @@ def thresholds(precision: float, relations: int, valid: Judged, reviewed: Judged
     That lists more than making each relation reach it alone. Reviewed facts correct what the labels said.
     """
     require_precision(precision)
-    if reviewed is None and valid.true.sum() < _FEWEST_FACTS:
+    if not (reviewed and len(reviewed.score)) and valid.true.sum() < FEWEST_FACTS:
         log.warning("the precision rests on only %d validation facts, so it may be far off", valid.true.sum())
-    slope, shifts = _fit(_logits(valid.score), valid, relations)
-    if reviewed is not None:
-        more_slope, more = _fit(slope * _logits(reviewed.score) + shifts[reviewed.relation], reviewed, relations)
-        slope, shifts = more_slope * slope, more_slope * shifts + more
-    chances = expit(slope * _logits(valid.score) + shifts[valid.relation])
+    return cut_at(precision, fit_calibration(valid, relations), valid, reviewed)
+
+
+def fit_calibration(judged: Judged, relations: int) -> Calibration:
+    slope, shifts = _fit(_logits(judged.score), judged, relations)
+    return Calibration(np.full(relations, slope), shifts)
+
+
+def cut_at(precision: float, calibration: Calibration, listed: Judged, reviewed: Judged | None = None) -> Array:
+    """The score that each relation needs, so that the `listed` facts which reach it have that mean chance."""
+    slopes, shifts = calibration = calibration.corrected(reviewed)
+    chances = expit(calibration.logits(listed))
     order = np.argsort(-chances)
-    reached = np.cumsum((chances * valid.weight)[order]) >= precision * np.cumsum(valid.weight[order])
-    cut = chances[order][reached].min(initial=precision)
-    return expit((logit(cut) - shifts) / slope).clip(min=_LOWEST)
+    reached = np.cumsum((chances * listed.weight)[order]) >= precision * np.cumsum(listed.weight[order])
+    cut = chances[order][reached].min(initial=precision) * (1 - 1e-9)  # so that rounding keeps the last fact
+    return expit((logit(cut) - shifts) / slopes).clip(min=_LOWEST)
 
 
 def _logits(scores: Array) -> Array:

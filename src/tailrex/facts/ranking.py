@@ -1,5 +1,6 @@
 """New facts, best first, with the sentences that state them."""
 
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
@@ -16,10 +17,10 @@ from tailrex.errors import InputError
 from tailrex.facts.predictions import PAIR_COLUMNS
 from tailrex.readers.bag.evidence import SUPPORTED
 from tailrex.readers.bag.explanation import explanations
+from tailrex.readers.bag.reader import MIN_SCORE
 from tailrex.readers.bag.scoring import Scored, score_with_evidence
 from tailrex.training.dataset import Dataset
 
-MIN_SCORE = 0.1
 SUGGESTED = 0.5
 """The score that a fact needs to be suggested without support from the text."""
 EVIDENCE_SENTENCES = 3
@@ -47,13 +48,17 @@ class _Found(NamedTuple):
 
 
 def new_facts(
-    network: nn.Module, data: Dataset, known: pa.Table | None, min_score: float = MIN_SCORE, explain: bool = True
+    network: nn.Module,
+    data: Dataset,
+    known: pa.Table | None,
+    min_score: float = MIN_SCORE,
+    explain: bool = True,
+    suggested: float = SUGGESTED,
 ) -> Facts:
     """Score every pair of `data`. Leave out rejected facts, and the `known` triples: by default, the model's own."""
-    if not 0 <= min_score <= 1:
-        raise InputError(f"min_score is {min_score}", "Give a probability, from 0 to 1.")
+    require_min_score(min_score)
     nothing = _Found(*(np.zeros(0, np.float32 if "score" in field else np.int64) for field in _Found._fields))
-    parts = [nothing, *(_find(scored, min_score) for scored in score_with_evidence(network, data))]
+    parts = [nothing, *(_find(scored, min_score, suggested) for scored in score_with_evidence(network, data))]
     found, knowledge = _Found(*map(np.concatenate, zip(*parts, strict=True))), data.knowledge
     table = _table(found, data.bags, knowledge.predicted)
     is_new = ~(knowledge.is_known(table) if known is None else is_among(table, known))
@@ -63,10 +68,15 @@ def new_facts(
     if explain:
         support = np.array([knowledge.support.get(name, 0) for name in knowledge.predicted])
         new = new.append_column("explanation", explanations(network, data, pairs, relations))
-        new = new.append_column("priority", _rounded(priority(found.score[rows], support[relations])))
+        new = new.append_column("priority", rounded(priority(found.score[rows], support[relations])))
     new = new.sort_by([("score", "descending"), *((name, "ascending") for name in TRIPLES.names)])
     supported = pc.field("text_score") >= SUPPORTED
     return Facts(new.filter(supported), new.filter(~supported), len(table) - len(new))
+
+
+def require_min_score(min_score: object) -> None:
+    if min_score is not None and not (isinstance(min_score, Real) and 0 <= float(min_score) <= 1):
+        raise InputError(f"min_score is {min_score!r:.40}", "Give a number from 0 to 1, and several texts as one list.")
 
 
 def priority(scores: Array, support: Array) -> Array:
@@ -74,9 +84,9 @@ def priority(scores: Array, support: Array) -> Array:
     return (scores * (1 - scores) / (support + _FEW_ROWS)).astype(np.float32)
 
 
-def _find(scored: Scored, min_score: float) -> _Found:
+def _find(scored: Scored, min_score: float, suggested: float) -> _Found:
     batch = scored.batch
-    bag, relation = np.nonzero(scored.pair >= np.where(scored.text >= SUPPORTED, min_score, max(min_score, SUGGESTED)))
+    bag, relation = np.nonzero(scored.pair >= np.where(scored.text >= SUPPORTED, min_score, max(min_score, suggested)))
     sentences, offsets = ragged.select(batch.offsets, bag)
     fact = ragged.owners(offsets)
     scores = scored.sentence[sentences, relation[fact]]
@@ -95,7 +105,7 @@ def _table(found: _Found, bags: Bags, relations: list[str]) -> pa.Table:
         "text": bags.texts.take(sentence),
         "head_span": pa.FixedSizeListArray.from_arrays(spans[:, :2].ravel(), 2),
         "tail_span": pa.FixedSizeListArray.from_arrays(spans[:, 2:].ravel(), 2),
-        "score": _rounded(found.sentence_score),
+        "score": rounded(found.sentence_score),
         "start": pa.nulls(len(sentence), pa.int64())
         if bags.starts is None
         else pa.array(bags.starts[sentence], "int64"),
@@ -105,13 +115,13 @@ def _table(found: _Found, bags: Bags, relations: list[str]) -> pa.Table:
         {
             **{name: bags.pairs[name].take(found.pair) for name in PAIR_COLUMNS},
             "relation": pa.array(relations).take(found.relation),
-            "score": _rounded(found.score),
-            "text_score": _rounded(found.text_score),
+            "score": rounded(found.score),
+            "text_score": rounded(found.text_score),
             "evidence": pa.LargeListArray.from_arrays(ragged.offsets_of(found.sizes), sentences),
         }
     )
 
 
-def _rounded(scores: Array) -> pa.Array:
+def rounded(scores: Array) -> pa.Array:
     """The digits that a float32 has, without those that widening it would make up."""
     return pa.array(scores).cast(pa.string()).cast(pa.float64())

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from tailrex.data.documents import VALUE_KINDS
 from tailrex.errors import InputError
 from tailrex.extras import library
 from tailrex.formats.facts import Fact, new_entities
@@ -26,6 +27,16 @@ _IRI = re.compile(r"[a-z][a-z\d+.-]*://|(urn|tag|mailto|did|info):", re.IGNORECA
 _FORBIDDEN = re.compile(r'[\0- <>"{}|\\^`]|%(?![\dA-Fa-f]{2})')
 _MISPLACED = re.compile(r"[\[\]]|#(?=.*#)")
 """Brackets belong only around the address of a host, and there is one fragment."""
+_YEAR = r"-?\d{4}"
+_DATATYPES = {
+    "time": {
+        "date": rf"{_YEAR}-\d\d-\d\d",
+        "gYearMonth": rf"{_YEAR}-\d\d",
+        "gYear": _YEAR,
+        "gMonthDay": r"--\d\d-\d\d",
+    },
+    "number": {"integer": r"-?\d+", "decimal": r"-?\d+\.\d+"},
+}
 
 
 def write_rdf(facts: Iterator[Fact], path: Path, base: str = BASE) -> None:
@@ -35,6 +46,10 @@ def write_rdf(facts: Iterator[Fact], path: Path, base: str = BASE) -> None:
     syntax = oxigraph.RdfFormat.N_TRIPLES if ".nt" in map(str.lower, path.suffixes[-2:]) else oxigraph.RdfFormat.TURTLE
     with new_stream(path) as stream:
         oxigraph.serialize(terms.triples(facts), stream.buffer, syntax, prefixes=PREFIXES)
+
+
+def _is_value(fact: Fact) -> bool:
+    return fact.get("tail_type") in VALUE_KINDS
 
 
 class _Terms:
@@ -52,11 +67,13 @@ class _Terms:
         relations: set[str] = set()
         for number, fact in enumerate(facts, 1):
             for entity, name in new_entities(fact, seen):
-                yield from self._introduced("entity", entity, name)
+                if not (entity == fact["tail"] and _is_value(fact)):
+                    yield from self._introduced("entity", entity, name)
             if fact["relation"] not in relations:
                 relations.add(fact["relation"])
                 yield from self._introduced("relation", fact["relation"], None)
             head, tail = (self._resource("entity", fact[side]) for side in ("head", "tail"))
+            tail = self._literal(fact) if _is_value(fact) else tail
             relation = self._resource("relation", fact["relation"])
             if fact.get("decision") != "reject":
                 yield rdf.Triple(head, relation, tail)
@@ -79,6 +96,12 @@ class _Terms:
                 for name, value in (sentence.get("fields") or {}).items():
                     if value is not None:
                         yield rdf.Triple(node, self._resource("field", name), rdf.Literal(str(value)))
+
+    def _literal(self, fact: Fact) -> Any:
+        """Plain text where XML Schema has no type for it, as for a decade or a number with a unit."""
+        forms = _DATATYPES[fact["tail_type"]].items()
+        name = next((name for name, pattern in forms if re.fullmatch(pattern, fact["tail"], re.ASCII)), "string")
+        return self._rdf.Literal(fact["tail"], datatype=self._word(f"xsd:{name}"))
 
     def _introduced(self, kind: str, given: str, label: str | None) -> Iterator[Any]:
         """With its id where the IRI does not show it, so that the file can come back as a graph."""

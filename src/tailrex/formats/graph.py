@@ -47,6 +47,7 @@ ENTITY_COLUMNS = Layout(
         "name": _NAME,
         "aliases": "aliases alias synonyms altlabels altlabel alternativenames othernames aka 别名",
         "types": "types type entitytypes entitytype classes class categories category 类型",
+        "mentions": "mentions",
     },
     required=("id",),
     bare=("id", "name"),
@@ -221,11 +222,13 @@ def _typed_ids(source: Source) -> list[Entity]:
 
 
 def _entity_rows(source: Source) -> Iterator[Entity]:
-    for _, (entity, name, aliases, types) in read_rows(source, ENTITY_COLUMNS):
+    for _, (entity, name, aliases, types, _) in read_rows(source, ENTITY_COLUMNS):
         # A comma can be part of a name, as in "Paris, Texas", but not of a type.
         names, kinds = [*texts_in(name), *split_cell(aliases, ";")], split_cell(types, ";,")
         if source.columns.get("types") == ":LABEL":  # Neo4j's, where `export` gives every node this one
             kinds = [kind for kind in kinds if kind != "Entity"]
+        if "mentions" in source.columns:  # a table that `run` wrote, where a cell may have got an apostrophe
+            entity, names, kinds = unescaped(entity), list(map(unescaped, names)), list(map(unescaped, kinds))
         entity, *names = (each.replace(NO_BREAK, " ") for each in (entity, *names))
         yield entity, names, [kind.replace(NO_BREAK, " ") for kind in kinds]
 

@@ -58,12 +58,14 @@ def write_page(
     folder: PathArg | None = None,
     decisions: pa.Table | None = None,
     note: str = "",
+    basis: str | None = None,
 ) -> None:
     """Write the page for two tables of facts, each best first. The page leaves out what it is not given.
 
     `alignment` is the summary of an alignment, `support` the training rows of each relation, and `known` the triples
     that a fact may contradict. Links into `corpus` start from `folder`, where the page will lie if not at `path`.
-    `decisions` are earlier ones, from `read_feedback`. `note` is a line for the top of the page.
+    `decisions` are earlier ones, from `read_feedback`. `note` is a line for the top of the page. `basis` says what
+    an evaluation rests on that is of a list of facts, and not of labelled pairs.
     """
     lists = {"facts": supported, "suggested": supported[:0] if suggested is None else suggested}
     shown = [with_every_column(table[:MAX_FACTS]) for table in lists.values()]
@@ -96,6 +98,7 @@ def write_page(
         alignment=alignment,
         digest=alignment and digest(alignment),
         note=note,
+        basis=basis,
         # Within a script element, only "<" can end the text.
         data=json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c"),
         script=script,

@@ -6,6 +6,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from tailrex.evaluation.lists import ListEvaluation
 from tailrex.evaluation.results import Evaluation
 from tailrex.report import wording
 
@@ -23,6 +24,19 @@ def print_evaluation(evaluation: Evaluation, *, per_relation: bool = True) -> No
         console.print(_table("Rare relations (%, with 95% intervals)", header, rows))
     for line in wording.caveats(evaluation):
         console.print(line)
+
+
+def print_list_evaluation(evaluation: ListEvaluation) -> None:
+    console = Console(markup=False, emoji=False, highlight=False)
+    rows = [
+        (name, f"{row.gold:,}", f"{row.listed:,}", *map(wording.percent, (row.precision, row.recall, row.f1)))
+        for name, row in (*evaluation.per_relation.items(), ("All relations", evaluation))
+    ]
+    console.print(_table("Facts (%)", ("Relation", "True", "Listed", "Precision", "Recall", "F1"), rows))
+    misses = [(stage.replace("_", " ").capitalize(), f"{count:,}") for stage, count in evaluation.misses.items()]
+    console.print(_table("True facts that were missed", ("Stage", "Facts"), misses))
+    if evaluation.misses["undetermined"]:
+        console.print("Give --corpus to learn where the undetermined ones were lost.")
 
 
 def _table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:

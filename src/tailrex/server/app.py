@@ -33,8 +33,9 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
 class Scorer(Protocol):
     """Each input's result must be the same whatever the other inputs are."""
 
-    def candidates(self, texts: list[str]) -> Bags: ...
-    def facts(self, inputs: Sequence[Bags], min_score: float) -> list[list[dict[str, Any]]]: ...
+    def candidates(self, texts: list[str]) -> Any: ...
+    def count_pairs(self, given: Any) -> tuple[int, int]: ...
+    def facts(self, inputs: Sequence[Any], min_score: float | None) -> list[list[dict[str, Any]]]: ...
     def predictions(self, inputs: Sequence[Bags], top_k: int) -> list[list[dict[str, Any]]]: ...
 
 
@@ -45,24 +46,32 @@ def build_app(scorer: Scorer, about: messages.About, hosts: Collection[str]) -> 
     limits, batcher, queued = about.limits, Batcher(), 0
     guard(app, limits.max_bytes, hosts)
 
-    async def answer(read: Callable[[], Bags], score: Score, option: Hashable, key: str) -> dict[str, Any]:
+    async def answer(
+        read: Callable[[], tuple[Any, int, int]], score: Score, option: Hashable, key: str
+    ) -> dict[str, Any]:
+        """`read` gives the input, and its pairs as `count_pairs` does."""
         nonlocal queued
         if queued >= limits.max_queue:
             raise HTTPException(503, f"the queue of {queued:,} requests is full. Try again.", {"Retry-After": "1"})
         queued += 1
         try:
-            bags, notes = await batcher.alone(with_notes, read)
-            at_most(len(bags.sentence), limits.max_pairs, "pairs of entities in its sentences")
-            rows = await batcher.together(score, bags, option) if len(bags) else []
+            (given, pairs, in_passages), notes = await batcher.alone(with_notes, read)
+            at_most(in_passages, limits.max_pairs, "pairs of entities in its sentences")
+            rows = await batcher.together(score, given, option) if pairs else []
         finally:
             queued -= 1
-        return {key: rows, "pairs": len(bags), "notes": notes}
+        return {key: rows, "pairs": pairs, "notes": notes}
 
     @app.post("/extract", operation_id="extract", response_model=messages.Extraction, responses=_REFUSALS)
     async def extract(request: messages.ExtractRequest) -> Any:
         """The facts that raw text states, new or known."""
         at_most(len(request.text), limits.max_texts, "texts")
-        return await answer(lambda: scorer.candidates(request.text), scorer.facts, request.min_score, "facts")
+
+        def read() -> tuple[Any, int, int]:
+            found = scorer.candidates(request.text)
+            return found, *scorer.count_pairs(found)
+
+        return await answer(read, scorer.facts, request.min_score, "facts")
 
     @app.post("/predict", operation_id="predict", response_model=messages.Predictions, responses=_REFUSALS)
     async def predict(request: messages.PredictRequest) -> Any:
@@ -71,12 +80,12 @@ def build_app(scorer: Scorer, about: messages.About, hosts: Collection[str]) -> 
         top_k = min(request.top_k or len(about.relations), len(about.relations))
         at_most(len(request.pairs) * top_k, MAX_PREDICTIONS, "predictions to make (pairs times top_k)")
 
-        def read() -> Bags:
+        def read() -> tuple[Bags, int, int]:
             # Always a list, since a string would be read as a path. Each label would repeat its row.
             rows = [pair.model_dump(exclude={"relation", "anno_relation_list"}) for pair in request.pairs]
             bags = read_bags(rows, labels=False)
             at_most(bags.pairs.nbytes * top_k, MAX_NAME_BYTES, "bytes of ids and names to repeat top_k times")
-            return bags
+            return bags, len(bags), len(bags.sentence)
 
         return await answer(read, scorer.predictions, top_k, "predictions")
 

@@ -4,7 +4,6 @@ from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from tailrex.facts.ranking import MIN_SCORE
 from tailrex.formats.opennre import OpenNre
 from tailrex.server.limits import Limits
 
@@ -26,7 +25,8 @@ class Request(Message):
 class ExtractRequest(Request):
     text: Texts = Field(examples=["Ada Byron was born in London."])
     """A text, or a list of texts whose evidence is pooled."""
-    min_score: float = Field(MIN_SCORE, ge=0, le=1)
+    min_score: float | None = Field(None, ge=0, le=1)
+    """The lowest score of a stated fact. By default, that of `tailrex extract`."""
 
 
 _MARKED = {"text": "Ada Byron was born in London.", "h": {"pos": [0, 9]}, "t": {"pos": [22, 28]}}
@@ -68,6 +68,9 @@ class Evidence(Message):
 
 
 class Fact(Prediction):
+    head_type: str | None = None
+    tail_type: str | None = None
+    """From the pretrained reader. With `time` or `number`, the tail is a value in normal form."""
     evidence: list[Evidence]
 
 

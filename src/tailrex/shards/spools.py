@@ -22,6 +22,12 @@ class Shards:
     folder: Path | None
     parts: list[Any] = field(default_factory=list)
 
+    @classmethod
+    def resumed(cls, folder: Path) -> "Shards":
+        """With the tables that an earlier process wrote there, except its last, which may be cut short."""
+        folder.mkdir(exist_ok=True)
+        return cls(folder, [folder / f"{part}.parquet" for part in range(len(list(folder.iterdir())) - 1)])
+
     def add(self, table: pa.Table) -> None:
         if self.folder is None:
             self.parts.append(table)

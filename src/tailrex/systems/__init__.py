@@ -15,6 +15,9 @@ from tailrex.errors import InputError
 from tailrex.systems.settings import Preset
 
 DEFAULT = "fast"
+"""Of `train`."""
+FOR_ENGLISH = "accurate"
+"""The default of `run`, and what `general` is the start of."""
 
 
 @cache
@@ -48,8 +51,10 @@ def resolve(preset: PathArg | Preset, settings: Mapping[str, Any] | None = None,
     """A preset with changes. `encoder` is the name of a pretrained transformer, or makes a user's own encoder."""
     chosen = changed(find(preset), settings or {})
     if callable(encoder):
+        if chosen.reader == "document":
+            raise InputError("this preset takes a pretrained encoder, not one of your own", "Use the preset fast.")
         return changed(chosen, {"encoder": "custom"})
-    if encoder is not None and chosen.transformer is None:
+    if encoder is not None and not chosen.takes_encoder:
         raise InputError("--encoder names a transformer, which this preset does not use", "Add --preset accurate.")
     return chosen if encoder is None else changed(chosen, {"transformer": str(encoder)})
 

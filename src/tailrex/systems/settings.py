@@ -32,6 +32,11 @@ class Preset(BaseModel):
     approximation: bool = False
     """The sources leave the system open, or it is simplified here."""
 
+    reader: Literal["bag", "document"] = "bag"
+    """With `document`, the pretrained reader says what the text states, and the other settings are its prior's."""
+    prior_weight: NonNegativeFloat = 1.5
+    """How far that prior moves the score of a fact."""
+
     encoder: Literal["pcnn", "cnn", "gru", "bgwa", "lexical", "custom"] = "pcnn"
     """How a sentence becomes a vector."""
     aggregator: Aggregation = "att"
@@ -62,7 +67,7 @@ class Preset(BaseModel):
     members: PositiveInt = 1
     """Networks in its committee. Each trains on every fact and on its own share of the unrelated pairs."""
     transformer: str | None = None
-    """A Hugging Face encoder, by name or folder, that reads each sentence beside the convolution."""
+    """A Hugging Face encoder, by name or folder, that the reader uses, or that joins the convolution."""
 
     max_length: Annotated[int, Field(ge=16, le=4096)] = 120
     """Tokens read per sentence, around the pair."""
@@ -157,9 +162,19 @@ class Preset(BaseModel):
             raise ValueError(f"objective {self.objective!r} fits single sentences, so it takes no side inputs")
         if self.aggregator == "joint" and (self.sides or self.objective != "cross-entropy"):
             raise ValueError("aggregator 'joint' has a loss of its own, and takes clues in place of sides")
+        if self.reader == "document" and self.aggregator != "joint":
+            raise ValueError("reader 'document' needs aggregator 'joint' for its prior")
         if self.aggregator != "joint" and (self.clues or self.members > 1 or self.transformer or self.implications):
             raise ValueError("clues, members, transformer and implications need aggregator 'joint'")
         return self
+
+    @property
+    def takes_encoder(self) -> bool:
+        return self.reader == "document" or self.transformer is not None
+
+    @property
+    def of_prior(self) -> Self:
+        return self.model_copy(update={"reader": "bag", "transformer": None})
 
     @property
     def needs_entity_vectors(self) -> bool:

@@ -30,6 +30,8 @@ class Materials:
     """The type of device that may learn the vectors of a large graph."""
     negative_share: float = 1.0
     """The share of a corpus's unlinked pairs that were drawn as NA."""
+    closed: bool = False
+    """The user gave the entities as a table."""
     feedback: pa.Table | None = None
     """`TRIPLES` and `accepted`, once `with_feedback` has applied them. It also sets the fields below."""
     known: pa.Table | None = None

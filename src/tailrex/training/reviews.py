@@ -52,14 +52,17 @@ def with_feedback(materials: Materials, feedback: pa.Table | None, found: Bags |
     )
 
 
-def _require_same_graph(materials: Materials, feedback: pa.Table) -> None:
-    listed = [*materials.triples["relation"].unique().to_pylist(), *materials.relations["id"].to_pylist()]
-    known = {*listed, *materials.train.support, *materials.valid.support}
+def require_relations(feedback: pa.Table, known: set[str]) -> None:
     if unknown := unknown_labels(Counter(feedback["relation"].to_pylist()), known):
         cause = f"decisions on relations that no other input has: {', '.join(map(str, unknown[:5]))}"
         raise InputError(
             cause, "Check that they belong to this graph. To learn a new relation, list it in --relations."
         )
+
+
+def _require_same_graph(materials: Materials, feedback: pa.Table) -> None:
+    listed = [*materials.triples["relation"].unique().to_pylist(), *materials.relations["id"].to_pylist()]
+    require_relations(feedback, {*listed, *materials.train.support, *materials.valid.support})
     ids = materials.entities["id"].combine_chunks()
     if strangers := len(feedback.filter(~pc.field("head").isin(ids) | ~pc.field("tail").isin(ids))):
         log.warning("decisions on entities that no other input has: %d of %d", strangers, len(feedback))

@@ -28,6 +28,10 @@ OUTPUTS = (*(f"{split}.jsonl" for split in SPLITS), "cooccurrence.tsv", "summary
 _PAIRS_AT_ONCE = 1 << 15
 
 
+class NothingMatched(InputError):
+    """No fact of the graph joins two entities of one sentence."""
+
+
 @dataclass(frozen=True)
 class Alignment:
     train: Bags
@@ -142,22 +146,22 @@ def _nothing_matched(scan: Scan, triples: pa.Table, dropped: dict[str, int]) -> 
     """Name the first stage that came out empty."""
     counts = scan.summary
     if not len(triples):
-        return InputError("the graph holds no facts", "Give --kg a table of head, relation and tail.")
+        return NothingMatched("the graph holds no facts", "Give --kg a table of head, relation and tail.")
     if not counts["sentences"]:
-        return InputError("reading the corpus gave no sentence", "Check that --corpus names files that hold text.")
+        return NothingMatched("reading the corpus gave no sentence", "Check that --corpus names files that hold text.")
     if not counts["mentions"]:
         examples = ", ".join(repr(name) for name in scan.entities["name"].drop_null()[:3].to_pylist())
-        return InputError(
+        return NothingMatched(
             f"mention finding found none of the {counts['entities']:,} entities in {counts['sentences']:,} sentences "
             f"(names include: {examples or 'none'}; matches left out: {_listed(counts['matches_dropped'])})",
             "Names must be written as in the text, case included. If the graph holds ids, name them with --entities.",
         )
     if not counts["pairs"]:
-        return InputError(
+        return NothingMatched(
             f"pairing found no sentence with two entities, among {counts['mentions']:,} mentions",
             "Add text, or aliases in --entities, and check the order of the graph's columns.",
         )
-    return InputError(
+    return NothingMatched(
         f"labelling matched no fact to the {counts['pairs']:,} pairs that share a sentence ({_listed(dropped)})",
         "Check that the graph and the corpus cover the same things, and that --entities uses the graph's ids.",
     )

@@ -30,7 +30,7 @@ from tailrex.training.preparation import require_side_inputs
 from tailrex.workflows.evaluate import protocol_options
 from tailrex.workflows.materials import VALID_SHARE, SideInputs, read_materials
 from tailrex.workflows.model import Model
-from tailrex.workflows.train import fit_model
+from tailrex.workflows.train import fit_model, preset_content
 
 
 def compare(
@@ -82,7 +82,7 @@ def compare(
     materials = replace(materials, cache=Path(out) / "trials" / "vectors")
 
     def trial(name: str, preset: Preset, seed: int, work: Path) -> Trial:
-        path = Path(out) / "trials" / f"{name}-{seed}-{fingerprint(data_key, _content(preset), seed)}.json"
+        path = Path(out) / "trials" / f"{name}-{seed}-{fingerprint(data_key, preset_content(preset), seed)}.json"
         if not path.exists():
             log.info("training %s with seed %d", name, seed)
             with work_folder(work / "trial") as kept:
@@ -112,7 +112,7 @@ def _plans(presets: Sequence[PathArg], points: list[dict[str, Any]], encoder: st
         name, base = Path(preset).stem, systems.find(preset)
         if name in plans:
             raise InputError(f"two presets are named {name!r}", "Give each once.")
-        plans[name] = [systems.resolve(base, point, encoder if base.transformer else None) for point in points]
+        plans[name] = [systems.resolve(base, point, encoder if base.takes_encoder else None) for point in points]
     return plans
 
 
@@ -123,12 +123,6 @@ def _require_side_inputs(materials: Materials, plans: dict[str, list[Preset]]) -
                 require_side_inputs(materials, preset)
         except InputError as error:
             raise InputError(f"{name}: {error.cause}", error.remedy) from None
-
-
-def _content(preset: Preset) -> Any:
-    """Its settings, and the files of its transformer if that is a folder."""
-    files = sorted(Path(preset.transformer).glob("*.*")) if preset.transformer else []
-    return preset.model_dump(), [file for file in files if file.is_file()]
 
 
 def _measure(model: Model, materials: Materials, test: Bags, options: dict[str, Any]) -> Trial:
@@ -147,7 +141,7 @@ def _measure(model: Model, materials: Materials, test: Bags, options: dict[str, 
         "precision_by_sentences": {label: result.to_dict()["precision_at"] for label, result in fewer.items()}
         | {"all": trial["precision_at"]},
         "slices": {name: [asdict(part) for part in parts] for name, parts in slices.items()},
-        "tree": model.knowledge.tree.paths[1:],
+        "tree": model.tree.paths[1:],
         "class_vectors": None if vectors is None else vectors.astype(float).round(4).tolist(),
     }
 

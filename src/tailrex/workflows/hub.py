@@ -1,4 +1,4 @@
-"""Tell a folder from the name of a model on the Hugging Face Hub, and fetch the latter."""
+"""Tell a folder from the shipped model and from a name on the Hugging Face Hub, and fetch the last."""
 
 import re
 from pathlib import Path
@@ -11,6 +11,12 @@ from tailrex.workflows.model_folder import FILES
 _NAME = re.compile(
     r"(?P<prefix>hf://)?(?P<repo>(?P<owner>\w[\w-]*)/(?P<name>\w[\w.-]*))(@(?P<revision>\S+))?", re.ASCII
 )
+GENERAL = "general"
+
+
+def is_general(given: object) -> bool:
+    """Whether it names the shipped model. A folder of that name wins."""
+    return given == GENERAL and not Path(GENERAL).is_dir()
 
 
 def folder_of(given: PathArg) -> Path:

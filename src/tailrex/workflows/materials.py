@@ -77,6 +77,7 @@ def read_materials(
         cooccurrence,
         sides.word_vectors,
         sides.relation_vectors,
+        closed=sides.entities is not None,
     )
     if sides.corpus is None:
         return materials

@@ -1,70 +1,81 @@
-"""A trained model, and what can be done with it in memory."""
+"""What can be done with any model."""
 
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
-from numbers import Real
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from os import PathLike
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 import torch
 
-from tailrex.corpus.discovery import Discoverer
 from tailrex.data.bags import Bags
-from tailrex.data.matching import joins_numbered
 from tailrex.data.ragged import Array
-from tailrex.data.tables import DOCUMENTS, PathArg
-from tailrex.data.tree import name_parts
-from tailrex.embeddings.knowledge import Knowledge
+from tailrex.data.tables import DOCUMENTS, ENTITIES, TRIPLES, PathArg
+from tailrex.data.tree import RelationTree
 from tailrex.errors import InputError
 from tailrex.evaluation.summary import Evaluation, evaluate_scores
-from tailrex.facts.predictions import predictions
-from tailrex.facts.ranking import MIN_SCORE, Facts, new_facts
+from tailrex.facts.precision import require_precision
+from tailrex.facts.ranking import Facts, require_min_score
+from tailrex.facts.selection import Cut
 from tailrex.formats.labelled import read_bags
-from tailrex.nn.hierarchy import TreeAttention
 from tailrex.progress import log
-from tailrex.readers.bag.additions import with_relation
-from tailrex.readers.bag.scoring import score_matrix
+from tailrex.readers.protocol import Reader
+from tailrex.shards.workspace import Workspace
 from tailrex.systems.settings import Preset
-from tailrex.training.dataset import Dataset
-from tailrex.workflows.model_folder import Contents, write_model
+from tailrex.text.language import is_english
 
 TOP_K = 10
 _MEASURED_SCORES = 2**25
 
 
-@dataclass(frozen=True, repr=False)
-class Model:
+@dataclass(frozen=True)
+class Search:
+    """What a corpus is searched with, besides what the model remembers. The fields follow `extract`'s options."""
+
+    triples: pa.Table = field(default_factory=TRIPLES.empty_table)
+    entities: pa.Table = field(default_factory=ENTITIES.empty_table)
+    closed: bool = False
+    """The user gave the entities as a table, and not just by way of a graph."""
+    relations: pa.Table | None = None
+    ner: str | None = None
+    ner_types: str | Collection[str] = ()
+    min_score: float | None = None
+    include_known: bool = False
+    device: str = "auto"
+    """That of Ray's workers."""
+
+
+class Neighbours(NamedTuple):
+    prototypes: pa.Table
+    """`relation`, `training_rows` and `cosine`."""
+    pairs: pa.Table
+    """`head`, `tail`, their names, their `relations` in training, and `cosine`."""
+
+
+class Model(ABC):
     """Where a method takes `data`, that is a file of marked pairs, a data frame or list of such rows, or `Bags`."""
 
     preset: Preset
-    knowledge: Knowledge
-    network: torch.nn.Module
     record: dict[str, Any]
     """How it was trained: the seed, each epoch's figures and the seconds of each stage."""
-
-    @property
-    def relations(self) -> list[str]:
-        """What it predicts, without NA."""
-        return self.knowledge.predicted
-
-    @property
-    def device(self) -> torch.device:
-        return self._parameter.device
-
-    @cached_property
-    def _parameter(self) -> torch.Tensor:
-        return next(self.network.parameters())
 
     def predict(self, data: Any, top_k: int = TOP_K, *, precision: float | None = None) -> pa.Table:
         """Each pair's `top_k` best relations, or all for 0. Labels in `data` are ignored.
 
-        With `precision`, only those whose scores reached that precision on the validation pairs.
+        With `precision`, only as many as reach that precision.
         """
-        first, *others = predictions(self.network, self.dataset(data), top_k, precision)
+        first, *others = self.predictions(data, top_k, precision)
         return pa.concat_tables([first, *others]) if others else first
+
+    def predictions(self, data: Any, top_k: int, precision: float | None) -> Iterator[pa.Table]:
+        """What `predict` gives, in at least one part."""
+        if top_k < 0:
+            raise InputError(f"top_k is {top_k}", "Give the number of relations to keep for each pair, or 0 for all.")
+        self.require_precision(precision)
+        count = len(self.relations)
+        return self._predictions(read_bags(data, labels=False), min(top_k or count, count), precision)
 
     def infer(self, bag: Any) -> tuple[str, float]:
         """The best relation of one pair, never NA, and its score. `bag` is one row, or a list of that pair's rows."""
@@ -73,69 +84,42 @@ class Model:
         best = int(scores.argmax())
         return self.relations[best], scores.item(best)
 
-    def scores(self, data: Any) -> Array:
-        """[pairs, relations], with pairs in the order of their first rows."""
-        return score_matrix(self.network, self.dataset(data))
-
     def evaluate(self, data: Any, **options: Any) -> Evaluation:
         """Score labelled pairs. `options` are those of `evaluate_scores`, such as `protocol`."""
         bags = read_bags(data)
         return self.evaluate_scores(self.scores(bags), bags, **options)
 
     def evaluate_scores(self, scores: Array, bags: Bags, **options: Any) -> Evaluation:
-        pairs = self.knowledge.number_pairs(bags.pairs)
-        shared = int(joins_numbered(pairs, self.knowledge.arrays["pairs"]).sum())
-        return evaluate_scores(scores, bags, self.relations, self.knowledge.support, shared_pairs=shared, **options)
+        shared = self.count_trained(bags.pairs)
+        return evaluate_scores(scores, bags, self.relations, self.support, shared_pairs=shared, **options)
 
     def extract(
         self,
         text: str | list[str],
-        min_score: float = MIN_SCORE,
+        min_score: float | None = None,
         *,
         ner: str | None = None,
         ner_types: str | Collection[str] = (),
     ) -> pa.Table:
-        """The new facts that a text, or a list of them, states about known entities and those that `ner` finds."""
+        """The new facts that a text, or a list of them, states. The options are those of `tailrex.extract`."""
         texts = _texts_of(text)
-        if not isinstance(min_score, Real) or not 0 <= min_score <= 1:
-            raise InputError(
-                f"min_score is {min_score!r:.40}", "Give a number from 0 to 1, and several texts as one list."
-            )
+        require_min_score(min_score)
         if not isinstance(ner, str | PathLike | None):
-            raise InputError(
-                f"ner is of type {type(ner).__name__}", "Give a tagger's name, such as spacy:en_core_web_sm."
-            )
+            raise InputError(f"ner is of type {type(ner).__name__}", "Give a tagger's name, such as general.")
         documents = pa.table([[str(index) for index in range(len(texts))], texts], schema=DOCUMENTS)
-        found = self.discoverer([documents], ner, ner_types, str(self.device))
-        return found.marked(self.new_facts(found.candidates, None, min_score).supported)
+        return self._extract(documents, min_score, ner, ner_types)
 
-    @cached_property
-    def discoverer(self) -> Discoverer:
-        return Discoverer(self.knowledge.entities, self.knowledge.known_triples())
-
-    def add_relation(self, name: str, description: str = "", examples: Any = None) -> "Model":
+    def add_relation(self, name: str, description: str = "", examples: Any = None) -> Self:
         """A model that also predicts `name`, without training. `examples` are marked pairs that all hold it."""
-        if not name.strip():
+        return self.widened({"id": name, "description": description}, examples)
+
+    def widened(self, relation: dict[str, Any], examples: Any) -> Self:
+        """`add_relation`, for a row of `RELATIONS`."""
+        if not (name := relation["id"]).strip():
             raise InputError("the relation has no name", "Give it one, such as spouse.")
-        described = " ".join([*name_parts(name), description]).strip()
-        return replace(
-            self,
-            knowledge=with_relation(self.network, self.dataset([] if examples is None else examples), name, described),
-        )
-
-    def new_facts(
-        self, candidates: Bags, known: pa.Table | None = None, min_score: float = MIN_SCORE, *, explain: bool = True
-    ) -> Facts:
-        """The facts among `candidates` that are not `known`: by default, those that training was given."""
-        return new_facts(self.network, self.dataset(candidates), known, min_score, explain)
-
-    def class_vectors(self) -> Array | None:
-        """[relations, size]: the leaves' class embeddings or prototypes, if the preset has either."""
-        leaves = self.knowledge.tree.ancestors[-1, 1:]
-        for part in self.network.modules():
-            if isinstance(part, TreeAttention):
-                return part.nodes().detach().cpu().numpy()[leaves]
-        return self.knowledge.leaf_prototypes
+        if name in self.relations:
+            raise InputError(f"the model already has the relation {name!r}", "Give the new one another name.")
+        return self._widened(relation, read_bags([] if examples is None else examples, labels=False))
 
     def sample(self, bags: Bags, purpose: str) -> Bags:
         """As many of the pairs as can be measured together, which takes a score for each pair and relation."""
@@ -144,17 +128,111 @@ class Model:
         log.info("pairs drawn for %s: %d of %d", purpose, most, len(bags))
         return bags.select(np.sort(np.random.default_rng(0).choice(len(bags), most, replace=False)))
 
-    def save(self, path: PathArg, *, force: bool = False) -> None:
-        write_model(path, Contents(self.preset, self.knowledge, self.network.state_dict(), self.record), force)
+    def prepared(self, search: Search) -> Self:
+        """The model to make that search with."""
+        return self if search.relations is None else self.with_relations(search.relations)
 
-    def dataset(self, data: Any) -> Dataset:
-        dataset = Dataset(read_bags(data, labels=False), self.knowledge, self.preset, self.device)
-        self.log_cropped(dataset.cropped)
-        return dataset
+    def require_precision(self, precision: float | None) -> None:
+        """Refuse before any long work what would be refused after it."""
+        require_precision(precision)
 
-    def log_cropped(self, count: int) -> None:
-        if count:
-            log.info("sentences cut to %d tokens around their pair: %d", self.preset.max_length, count)
+    def require_english(self, texts: list[str]) -> None:
+        if self.reads_only_english and not is_english(texts):
+            remedy = "Use `tailrex run --preset fast`, or `tailrex run --encoder` with an encoder of that language."
+            raise InputError("the text is not in English, which is all that this model reads", remedy)
+
+    @property
+    def reads_only_english(self) -> bool:
+        return False
+
+    @property
+    @abstractmethod
+    def reader(self) -> Reader: ...
+
+    @property
+    @abstractmethod
+    def device(self) -> torch.device: ...
+
+    @property
+    @abstractmethod
+    def relations(self) -> list[str]:
+        """What it predicts, without NA."""
+
+    @property
+    def symmetric(self) -> list[str]:
+        return [relation.id for relation in self.reader.relations if relation.symmetric]
+
+    @property
+    @abstractmethod
+    def support(self) -> dict[str, int]:
+        """Training rows per relation."""
+
+    @property
+    @abstractmethod
+    def descriptions(self) -> dict[str, str]: ...
+
+    @property
+    @abstractmethod
+    def tree(self) -> RelationTree:
+        """It may lack relations that were added after training."""
+
+    @property
+    @abstractmethod
+    def entities(self) -> pa.Table: ...
+
+    @abstractmethod
+    def known_triples(self) -> pa.Table: ...
+
+    @abstractmethod
+    def is_known(self, facts: pa.Table) -> Array: ...
+
+    @abstractmethod
+    def is_new(self, pairs: pa.Table) -> Array:
+        """[pairs, 2]: whether it lacks the head, and the tail."""
+
+    @abstractmethod
+    def count_trained(self, pairs: pa.Table) -> int | None:
+        """How many of the pairs it was trained on, if it can tell."""
+
+    @abstractmethod
+    def was_taught(self, facts: pa.Table) -> Array:
+        """Whether it learned from a decision on each."""
+
+    @abstractmethod
+    def cut(self, precision: float, facts: pa.Table, reviewed: pa.Table) -> Cut: ...
+
+    @abstractmethod
+    def scores(self, data: Any) -> Array:
+        """[pairs, relations], with pairs in the order of their first rows."""
+
+    @abstractmethod
+    def search(self, documents: Iterable[pa.Table], search: Search, space: Workspace) -> Facts:
+        """The facts of a corpus of `TAGGED_DOCUMENTS`, memory-mapped. Call it on what `prepared` gives."""
+
+    @abstractmethod
+    def with_relations(self, listed: pa.Table) -> Self:
+        """A model of these `RELATIONS` alone."""
+
+    @abstractmethod
+    def neighbours(self, head: str, tail: str, top_k: int) -> Neighbours: ...
+
+    @abstractmethod
+    def class_vectors(self) -> Array | None:
+        """[relations, size], if it has a vector for each."""
+
+    @abstractmethod
+    def save(self, path: PathArg, *, force: bool = False) -> None: ...
+
+    @abstractmethod
+    def _predictions(self, bags: Bags, count: int, precision: float | None) -> Iterator[pa.Table]: ...
+
+    @abstractmethod
+    def _extract(
+        self, documents: pa.Table, min_score: float | None, ner: str | None, ner_types: str | Collection[str]
+    ) -> pa.Table: ...
+
+    @abstractmethod
+    def _widened(self, relation: dict[str, Any], examples: Bags) -> Self: ...
 
 
 def _texts_of(given: Any) -> list[str]:

@@ -1,10 +1,13 @@
 """The README of a model folder, as the Hugging Face Hub shows it."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tailrex import __version__
 from tailrex.embeddings.knowledge import Knowledge
 from tailrex.systems.settings import Preset
+
+if TYPE_CHECKING:
+    from tailrex.workflows.reader_model import ReaderModel
 
 _CARD = """\
 ---
@@ -36,14 +39,13 @@ it only as you would share those, and add its `license` to the front matter abov
 
 {summary}
 
-`config.json` has every setting and each epoch's figures. The validation pairs chose the epoch, so measure accuracy with
-`tailrex evaluate` on other pairs.
+`config.json` has every setting and the figures of training. To measure accuracy, use `tailrex evaluate` on pairs or
+facts that training never saw.
 
 ## Limits
 
-- A fact must be stated within one sentence, by name.
-- Scores rank well but run too high on a whole corpus; `--precision` allows for that. Read the evidence before you
-  accept a fact.
+- {reach}
+- Scores may run too high on a whole corpus; `--precision` allows for that. Read the evidence before you accept a fact.
 - It repeats the gaps and biases of its graph and text, and is least sure of the relations with few training rows.
 
 ## Relations
@@ -60,13 +62,28 @@ def model_card(preset: Preset, knowledge: Knowledge, record: dict[str, Any]) -> 
         "pairs": f"{len(knowledge.arrays['pairs']):,}",
         "best validation AUC of an epoch": aucs and f"{max(aucs):.1%}",
     }
+    sizes = len(knowledge.arrays["known"]), len(knowledge.entities), len(knowledge.vocabulary.words)
+    return _card(rows, summary, *sizes, "A fact must be stated within one sentence, by name.")
+
+
+def reader_card(model: "ReaderModel") -> str:
+    rows = {name: model.support.get(name, 0) for name in model.relations}
+    start = "general, which tailrex's docs/reader.md describes" if model.is_pretrained else model.preset.transformer
+    summary = {"system": model.preset.description, "started from": start}
+    words = len(model.prior.knowledge.vocabulary.words) if model.prior else 0
+    reach = "A fact must be stated within a few neighbouring sentences" + ", in English" * model.reads_only_english
+    return _card(rows, summary, len(model.memory.known), len(model.entities), words, f"{reach}.")
+
+
+def _card(rows: dict[str, int], summary: dict[str, Any], facts: int, entities: int, words: int, reach: str) -> str:
     commonest = sorted(rows, key=lambda name: -rows[name])
     return _CARD.format(
         version=__version__,
         relations=len(rows),
-        facts=len(knowledge.arrays["known"]),
-        entities=len(knowledge.entities),
-        words=len(knowledge.vocabulary.words),
+        facts=facts,
+        entities=entities,
+        words=words,
+        reach=reach,
         summary=_verbatim([f"{name}: {value}" for name, value in summary.items() if value]),
         rows=_verbatim([f"{'rows':>9}  relation", *(f"{rows[name]:9,}  {name}" for name in commonest)]),
     )

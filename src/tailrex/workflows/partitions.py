@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,25 +10,28 @@ import pyarrow as pa
 from tailrex.corpus.labels import find_candidates
 from tailrex.corpus.scan import Scan
 from tailrex.data.bags import Bags
-from tailrex.facts.ranking import MIN_SCORE, Facts, new_facts
-from tailrex.shards.spools import mapped
+from tailrex.facts.ranking import SUGGESTED, Facts, new_facts
+from tailrex.readers.bag.reader import MIN_SCORE
+from tailrex.shards.spools import Shards, mapped
 from tailrex.shards.workspace import Workspace
-from tailrex.storage import temporary_folder
 from tailrex.training.dataset import Dataset
-from tailrex.workflows.load import load
-from tailrex.workflows.model import Model
+from tailrex.workflows.shipping import ModelStage
+
+if TYPE_CHECKING:
+    from tailrex.workflows.bag_model import BagModel
 
 _BEST_FIRST = "SELECT * FROM facts ORDER BY score DESC, head, relation, tail"
 
 
 def find_facts(
-    model: Model,
+    model: "BagModel",
     scan: Scan,
     known: pa.Table,
     space: Workspace,
-    min_score: float = MIN_SCORE,
+    min_score: float | None = None,
     device: str = "auto",
     finish: Callable[[pa.Table], pa.Table] = lambda facts: facts,
+    suggested: float = SUGGESTED,
 ) -> Facts:
     """Memory-mapped tables, best first, without the `known` triples.
 
@@ -37,15 +39,19 @@ def find_facts(
     """
     nothing = model.new_facts(scan.candidates(slice(0)), known[:0], min_score)
     lists, left_out, cropped = (space.shards(), space.shards()), 0, 0
-    for *tables, count, cut in space.map(_ScoreStage(model, min_score, device), _partitions(scan, known, space)):
+    stage = _ScoreStage(model, device, MIN_SCORE if min_score is None else min_score, suggested)
+    for *tables, count, cut in space.map(stage, _partitions(scan, known, space)):
         left_out, cropped = left_out + count, cropped + cut
         for shards, table in zip(lists, tables, strict=True):
             shards.add(finish(table))
     model.log_cropped(cropped)
     schema = finish(nothing.supported).schema
-    ordered = (space.query(_BEST_FIRST, facts=shards) if len(shards) else () for shards in lists)
-    supported, suggested = (mapped(parts, schema, space.folder) for parts in ordered)
-    return Facts(supported, suggested, left_out)
+    return Facts(best_first(lists[0], schema, space), best_first(lists[1], schema, space), left_out)
+
+
+def best_first(facts: Shards, schema: pa.Schema, space: Workspace) -> pa.Table:
+    """Memory-mapped."""
+    return mapped(space.query(_BEST_FIRST, facts=facts) if len(facts) else (), schema, space.folder)
 
 
 def _partitions(scan: Scan, known: pa.Table, space: Workspace) -> Iterator[tuple[Bags, pa.Table]]:
@@ -58,10 +64,9 @@ def _partitions(scan: Scan, known: pa.Table, space: Workspace) -> Iterator[tuple
 
 
 @dataclass(frozen=True)
-class _ScoreStage:
-    model: Model
+class _ScoreStage(ModelStage["BagModel"]):
     min_score: float
-    device: str
+    suggested: float
 
     records = (Bags,)
 
@@ -72,18 +77,4 @@ class _ScoreStage:
         """`Facts`, and the sentences that were cut short."""
         model = self.model
         data = Dataset(partition[0], model.knowledge, model.preset, model.device)
-        return *new_facts(model.network, data, partition[1], self.min_score), data.cropped
-
-    def __reduce__(self) -> tuple:
-        """A model goes to a worker as the files of its folder, and is loaded onto that worker's device."""
-        with temporary_folder() as folder:
-            self.model.save(Path(folder, "model"))
-            files = {file.name: file.read_bytes() for file in Path(folder, "model").iterdir()}
-        return _received, (files, self.min_score, self.device)
-
-
-def _received(files: dict[str, bytes], min_score: float, device: str) -> _ScoreStage:
-    with temporary_folder() as folder:
-        for name, content in files.items():
-            Path(folder, name).write_bytes(content)
-        return _ScoreStage(load(folder, device), min_score, device)
+        return *new_facts(model.network, data, partition[1], self.min_score, True, self.suggested), data.cropped

@@ -5,14 +5,17 @@ from collections.abc import Collection
 from ipaddress import ip_address
 from typing import TYPE_CHECKING
 
-from tailrex.data.tables import PathArg
+import numpy as np
+import pyarrow as pa
+
+from tailrex.data.tables import PathArg, positions
 from tailrex.errors import InputError
 from tailrex.extras import library
 from tailrex.formats.mentions import Mention
 from tailrex.progress import console, log
 from tailrex.server.limits import Limits
-from tailrex.workflows.apart import Apart
-from tailrex.workflows.load import load
+from tailrex.workflows.apart import apart
+from tailrex.workflows.load import load_with
 from tailrex.workflows.model import Model
 
 if TYPE_CHECKING:
@@ -27,6 +30,8 @@ def serve(
     port: int = 8000,
     *,
     allow_host: Collection[str] | None = None,
+    relations: PathArg | None = None,
+    encoder: str | None = None,
     ner: str | None = None,
     ner_types: str | Collection[str] = (),
     device: str = "auto",
@@ -42,7 +47,16 @@ def serve(
         address, port = listener.getsockname()[:2]
         local, name = ip_address(address).is_loopback, f"[{address}]" if ":" in address else address
         hosts = [*LOOPBACK, name, *(allow_host or ())] if local or allow_host else ["*"]
-        app = create_app(model, hosts=hosts, ner=ner, ner_types=ner_types, device=device, **limits)
+        app = create_app(
+            model,
+            hosts=hosts,
+            relations=relations,
+            encoder=encoder,
+            ner=ner,
+            ner_types=ner_types,
+            device=device,
+            **limits,
+        )
         if not local:
             log.warning("there is no password: whoever reaches this address can ask what the model's graph holds")
         log.info("serving on http://%s:%d/ until Ctrl-C", name, port)
@@ -57,6 +71,8 @@ def create_app(
     model: PathArg | Model,
     *,
     hosts: Collection[str] = LOOPBACK,
+    relations: PathArg | None = None,
+    encoder: str | None = None,
     ner: str | None = None,
     ner_types: str | Collection[str] = (),
     device: str = "auto",
@@ -71,8 +87,8 @@ def create_app(
     checked = Limits(**limits)
     if odd := [host for host in hosts if host != "*" and "*" in host.removeprefix("*.")]:
         raise InputError(f"{odd[0]!r} is no host", "Give a name such as facts.example.org, or *.example.org.")
-    loaded = load(model, device)
-    scorer, entities = Apart(loaded, ner, ner_types), loaded.knowledge.entities
+    loaded = load_with(model, device, relations, encoder)
+    scorer, entities = apart(loaded, ner, ner_types), loaded.entities
     about = About(
         description=loaded.preset.description,
         relations=loaded.relations,
@@ -88,9 +104,12 @@ def create_app(
 
 def _some_names(model: Model) -> list[str]:
     """The two ends of a few known facts."""
-    known = model.knowledge.arrays["known"]
-    ends = known[:: max(len(known) // 3, 1)][:3, ::2].ravel()
-    return model.knowledge.entities["name"].take(ends - 1).unique().drop_null().to_pylist()
+    known = model.known_triples()
+    some = known.take(np.arange(len(known))[:: max(len(known) // 3, 1)][:3]).to_pylist()
+    rows = positions(
+        pa.array([fact[side] for fact in some for side in ("head", "tail")], pa.string()), model.entities["id"]
+    )
+    return model.entities["name"].take(rows[rows >= 0]).unique().drop_null().to_pylist()
 
 
 def _bound(host: str, port: int) -> socket.socket:

@@ -31,6 +31,8 @@ from tailrex.training.preparation import prepare
 from tailrex.training.reviews import with_feedback
 from tailrex.training.stages import train_network
 from tailrex.urls import Url, locate
+from tailrex.workflows.adapting import PRIOR_FACTS, fit_to_pairs, unadapted
+from tailrex.workflows.bag_model import BagModel
 from tailrex.workflows.materials import VALID_SHARE, SideInputs, read_materials
 from tailrex.workflows.model import Model
 from tailrex.workflows.model_folder import model_output
@@ -102,8 +104,41 @@ def fit_model(
     tensorboard: PathArg | None = None,
 ) -> Model:
     """With `work`, every epoch is kept there, and the same call goes on where one was stopped."""
+    require_epochs(epochs)
+    if preset.reader == "bag":
+        return fit_bags(materials, preset, seed, device, watch, epochs, encoder, work, tensorboard)
+    kept = work and work / fingerprint(materials.fingerprint(), preset_content(preset), seed, epochs, team.rank())
+    model = fit_to_pairs(unadapted(preset, device, seed), materials, watch, epochs, kept)
+    if len(materials.triples) and len(materials.train.facts) >= PRIOR_FACTS:
+        model = model.ranked_by(
+            fit_bags(materials, preset.of_prior, seed, device, watch, epochs, None, work, tensorboard)
+        )
+    model.record.update(seconds=dict(watch.seconds))
+    return model
+
+
+def require_epochs(epochs: int | None) -> None:
     if epochs is not None and epochs < 1:
         raise InputError(f"epochs is {epochs}", "Train for at least one.")
+
+
+def preset_content(preset: Preset) -> Any:
+    """Its settings, and the files of its transformer if that is a folder."""
+    files = sorted(Path(preset.transformer).glob("*.*")) if preset.transformer else []
+    return preset.model_dump(), [file for file in files if file.is_file()]
+
+
+def fit_bags(
+    materials: Materials,
+    preset: Preset,
+    seed: int,
+    device: torch.device,
+    watch: Stopwatch,
+    epochs: int | None,
+    encoder: EncoderFactory | None,
+    work: Path | None,
+    tensorboard: PathArg | None,
+) -> BagModel:
     described, weights = pretrained.fetch(preset.transformer) if preset.transformer else (None, {})
     if team.size() > 1:
         team.require_same(fingerprint(materials.fingerprint(), preset.model_dump(), seed, epochs, work is None))
@@ -124,7 +159,7 @@ def fit_model(
                 part.start_from(word_vectors)
             if isinstance(part, Spans):
                 part.pretrained.load_state_dict(weights)
-        model = Model(preset, knowledge, network.to(device), {"seed": seed})
+        model = BagModel(preset, knowledge, network.to(device), {"seed": seed})
         data, valid = model.dataset(materials.train), model.dataset(model.sample(materials.valid, "validation"))
         gold = valid.bags.gold(model.relations)
 
