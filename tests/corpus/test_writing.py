@@ -70,6 +70,22 @@ def found(text, *rows):
         ("Eva M. Lund", "We met {Eva Lund}."),
         ("Eva Lund", "We met {Eva M. K. Lund}."),
         ("Eva Lund", "We met {E. Lund}."),
+        ("Eva Lund", "We met {Eva M Lund}."),
+        ("Eva Lund", "We met {Eva Marie Lund} PhD."),
+        ("Lund, Eva", "We met {Eva Lund}."),
+        ("Eva Lund", "We met {Eva Lund}<sup>12</sup>."),
+        ("Eva Lund", "{Eva Lund} Was Here"),
+        ("Eva Lund", "yes I met {eva lund}."),
+        ("Eva O'Dea", "We met {Eva OʼDea}."),
+        ("Jörg Müller", "We met {Joerg Mueller}."),
+        ("bergen", "We left {Bergen} early."),
+        ("USA", "We left the {U.S.A.} early."),
+        ("The Hague", "We left {the Hague} early."),
+        ("Brekke Optics", "She left {Brekke Optics} S.A. today."),
+        ("Brekke Optics", "She left {Brekke Optics} AB today."),
+        ({"name": "Irish", "types": ["location"]}, "He is Polish-{Irish}."),
+        ("mouse", "She has {mice}."),
+        ("matrix", "She has {matrices}."),
         ("allergy", "She has {allergies}."),
         ("beta blockers", "She takes a {beta-blocker}."),
         ("head of state", "Two {heads of state} met."),
@@ -99,6 +115,10 @@ def test_a_name_is_found_as_it_is_written(name, marked):
         ("cat", "She had a CAT scan."),
         ("Eva K. Lund", "We met Eva M. Lund."),
         ("Eva Lund", "We met K. Lund."),
+        ("Eva Lund", "We met Tor Marie Lund."),
+        ("The Queen", "We met the Queen."),
+        ("Lithium", "She takes lithium."),
+        ({"name": "Brekke", "aliases": ["the company", "5"], "types": ["organization"]}, "So the company won 5."),
         ("Tor Halden", "Guests\nTor\nHalden\nEva"),
         ({"name": "Na", "types": ["Chemical"]}, "It is na to us."),
         (ILLNESS | {"aliases": ["AF"]}, "The AF motor hums."),
@@ -120,6 +140,50 @@ def test_an_abbreviation_holds_in_the_document_that_defines_it():
     assert [entity for _, entity in found(text, *rows)] == ["Fjord Rail Union"] * 4
     scan = scan_corpus(documents(text, "Then FRU won."), entities(*rows))
     assert scan.mentions.tolist() == [4, 1]
+
+
+@pytest.mark.parametrize(
+    ("definition", "short"),
+    [
+        ("FRU (the Fjord Rail Union) met.", "FRU"),
+        ("The Fjord Rail Union, or FRU, met.", "FRU"),
+        ("The Fjord Rail Union, known as the FRU, met.", "FRU"),
+        ("The Fjord Rail Union [hereafter FRU] met.", "FRU"),
+        ("The Fjord Rail Union (F.R.U.) met.", "F.R.U."),
+        ("The Fjord Rail Union (“Fjord”) met.", "Fjord"),
+    ],
+)
+def test_other_ways_to_define_a_short_form(definition, short):
+    named = found(f"{definition} Then {short} won.", "Fjord Rail Union")
+    assert sorted(written for written, _ in named) == sorted([short, short, "Fjord Rail Union"])
+
+
+def test_a_table_in_sentence_case_holds_common_nouns():
+    named = found("We will see that lithium harms.", "Lithium", "Will", "Kidney failure")
+    assert named == [("lithium", "Lithium")]
+
+
+def test_an_everyday_alias_counts_beside_the_name():
+    firm = {"name": "Brekke", "aliases": ["the company"], "types": ["organization"]}
+    assert [written for written, _ in found("Brekke grew, and the company won.", firm)] == ["Brekke", "the company"]
+
+
+def test_a_word_that_describes_the_next_name_is_no_part_of_the_last():
+    places = [{"name": name, "types": ["location"]} for name in ("Greek", "Greek island", "Crete")]
+    named = found("A Greek island sank near the Greek island of Crete.", *places)
+    assert [entity for _, entity in named] == ["Greek island", "Greek", "Crete"]
+
+
+def test_a_relative_named_in_passing_does_not_take_the_surname():
+    named = found("Eva Lund is the child of Tor Lund. Lund paints.", "Eva Lund", "Tor Lund")
+    assert named[-1] == ("Lund", "Eva Lund")
+
+
+def test_a_shared_term_goes_to_the_entity_with_the_most_facts():
+    table = entities(*({"name": name, "aliases": ["fits", "FT"], "types": ["disease"]} for name in "ab"), "x")
+    finder = MentionFinder(table, triples(("x", "causes", "b")))
+    found = [[each.id for each in document.entities] for document in finder(documents("He had fits.", "He had FT.")[0])]
+    assert found == [["b"], []]
 
 
 def test_a_shared_name_goes_to_the_entity_that_is_called_so():

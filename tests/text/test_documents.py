@@ -57,6 +57,30 @@ def test_a_document_has_its_sentences_known_entities_and_values():
     assert finder.counts == {"documents": 2, "sentences": 2, "mentions": 5, "values": 1}
 
 
+@pytest.mark.parametrize(
+    ("text", "added"),
+    [
+        ("Ada Byron wrote. Then Ada left.", [("Ada", "ada")]),
+        ("The Fjord Rail Union met. She led the Union.", [("Union", "union")]),
+        ("The Fjord Rail Union met. She read State of the Union.", []),
+        ("Ada left. Ada Byron lived in Ada, near Ada Lake.", []),
+        ("Ada Byron met Ada Lund. Ada left.", []),
+        ("Ada Byron met Ada Dahl. Ada left.", []),
+    ],
+)
+def test_a_short_name_goes_to_the_one_entity_that_it_fits(text, added):
+    more = entities({"id": "union", "name": "Fjord Rail Union"}, {"id": "dahl", "name": "Ada Dahl", "types": ["PER"]})
+    [document] = MentionFinder(pa.concat_tables([KNOWN, more]), triples())(documents(text)[0])
+    assert [each for each in mentions(document) if " " not in each[0]] == added
+
+
+def test_a_new_person_keeps_her_surname_past_a_relative():
+    document = tagged("{p Eva Lund} is the child of {p Tor Lund}. Lund paints. {p Tor Lund} sings. Lund sleeps.")
+    assert [entity for written, entity in mentions(document) if written == "Lund"] == [
+        *("new:Eva Lund (person)", "new:Tor Lund (person)")
+    ]
+
+
 def test_what_is_left_out_is_counted(caplog):
     caplog.set_level("INFO")
     finder = MentionFinder(KNOWN, triples())

@@ -61,6 +61,7 @@ def test_both_ends_of_a_range_are_read():
     assert [normal for *_, normal in read("(1901–1950), 1960-1970, 2000 people")] == [
         *("1901", "1950", "1960", "1970", "2000")
     ]
+    assert [normal for *_, normal in read("1983–84, 1999-00, c.1660")] == ["1983", "1984", "1999", "2000", "1660"]
     assert read("2000 people")[0][1] == "number"
 
 

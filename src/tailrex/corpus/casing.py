@@ -8,7 +8,7 @@ import pyarrow as pa
 from numba import njit
 
 from tailrex.corpus import words as role
-from tailrex.corpus.characters import LOWER, QUOTE, SPACE, UPPER
+from tailrex.corpus.characters import DIGIT, LOWER, QUOTE, SPACE, UPPER
 from tailrex.corpus.neighbours import Roles, opens_sentence, word_before
 from tailrex.corpus.words import hash_words, listed, roles_at
 from tailrex.data.ragged import Array
@@ -33,6 +33,8 @@ class Spelled(NamedTuple):
     hashes: Array
     is_noun: Array
     """Its entity's type says that it is a common noun, in whatever case the table has it."""
+    all_lower_case: bool
+    """No form has a capital, so that the table does not tell names from words."""
 
 
 @cache
@@ -68,7 +70,7 @@ def choose_forms(
         if start >= offsets[document]:
             while start >= offsets[document]:
                 document += 1
-            lower_case = _has_no_capital(kind, offsets[document - 1], offsets[document])
+            lower_case = _has_no_capital(data, kind, offsets[document - 1], offsets[document])
         best, best_form, written = UNLIKE, 0, hash_span(data, start, end, SEED)
         for member in range(groups[0][key], groups[0][key + 1]):
             form = groups[1][member]
@@ -132,7 +134,8 @@ def _agreement(
         fits = (is_noun and not lost_symbols) or in_sentence_case or (not lost_initials and size >= 5)
     elif own[0] == LOWER and kind[start] == UPPER and not several:
         quoted = kind[start - 1] == QUOTE and kind[end] == QUOTE
-        fits = raised == 1 and ((is_noun and size >= 5) or (opens_sentence(data, kind, start) and not quoted))
+        anywhere = (is_noun and size >= 5) or (forms.all_lower_case and not everyday and size >= 4)
+        fits = raised == 1 and (anywhere or (opens_sentence(data, kind, start) and not quoted))
     else:
         fits = size >= 5
     return RECASED if fits else UNLIKE
@@ -187,8 +190,11 @@ def _has_space(folded: Array, start: int, end: int) -> bool:
 
 
 @inlined
-def _has_no_capital(kind: Array, start: int, end: int) -> bool:
-    for block in range(start, end, WIDTH):  # noqa: SIM110
-        if within(kind, block, UPPER, UPPER) & low_bits(end - block):
+def _has_no_capital(data: Array, kind: Array, start: int, end: int) -> bool:
+    """But for the pronoun "I"."""
+    for block in range(start, end, WIDTH):
+        pronouns = within(data, block, ord("I"), ord("I")) & ~within(kind, block + 1, LOWER, DIGIT)
+        pronouns &= within(data, block - 1, ord(" "), ord(" "))
+        if within(kind, block, UPPER, UPPER) & ~pronouns & low_bits(end - block):
             return False
     return True

@@ -14,6 +14,7 @@ from tailrex.data.tables import codes, joined
 
 PERSON_TYPE = r"\b(per|person|persons|people|human|q5)\b"
 PLACE_TYPE = r"\b(loc|location|gpe|place|city|town|country|state|region)\b"
+ORGANIZATION_TYPE = r"\b(org|organi[sz]ation|company)\b"
 NOUN_TYPE = (
     r"(^|[ :])(chemical|compound|substance|drug|medication|disease|disorder|condition|symptom|phenotype|anatomy|"
     r"procedure|treatment|protein|enzyme|species|ingredient|material|occupation|profession|genre|concept)( |$)"
@@ -51,6 +52,20 @@ def spellings(entities: pa.Table) -> tuple[Array, pa.Array]:
 def has_type(entities: pa.Table, pattern: str) -> Array:
     kind, types = codes(pc.binary_join(entities["types"], " ").fill_null(""))
     return pc.match_substring_regex(types, pattern, ignore_case=True).to_numpy(zero_copy_only=False)[kind]
+
+
+def is_common_noun(entities: pa.Table) -> Array:
+    """By its type. Without one, "Lithium" is a common noun if most longer names are written like "Kidney failure"."""
+
+    def named(pattern: str) -> Array:
+        return pc.match_substring_regex(entities["name"], pattern).fill_null(False).to_numpy(zero_copy_only=False)
+
+    typed, untyped = has_type(entities, NOUN_TYPE), ~has_type(entities, r"\S")
+    longer, in_sentence_case = untyped & named(r"^\p{Lu}\S* "), named(r"^\p{Lu}\P{Lu}{4,}$")
+    if 2 * (longer & in_sentence_case).sum() <= longer.sum():
+        return typed
+    is_listed = pc.is_in(entities["name"], pa.array(list(listed()))).to_numpy(zero_copy_only=False)
+    return typed | (untyped & in_sentence_case & ~is_listed)
 
 
 def is_place(entities: pa.Table) -> Array:

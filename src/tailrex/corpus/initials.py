@@ -1,4 +1,4 @@
-"""People whose names a text writes with an initial: "Ada K. Byron" and "A. Byron" for Ada Byron."""
+"""People whose names a text writes with an initial or a middle name: "Ada K. Byron" and "A. Byron" for Ada Byron."""
 
 import numpy as np
 from numba import njit
@@ -31,12 +31,16 @@ def with_initials(
                 break
             start, initials = letter, initials + 1
         if not initials:
-            continue
+            if not holds(data, start - 1, " "):
+                continue
+            start, last = word_before(data, kind, start)
+            if kind[start] != UPPER or (last > start + 1 and roles_at(folded, start, last, roles)):
+                continue
         first, last = word_before(data, kind, start)
         is_name = last > first and kind[first] == UPPER
         if not is_name or roles_at(folded, first, last, roles) & (role.FUNCTION | role.TITLE | role.ADJECTIVE):
             first, last = start, start + 1
-            if initials > 1:
+            if initials != 1:
                 continue
         form = full[1][slot_of(full[0], hash_span(data, first, last, SEED) + surname)]
         names[0, count], names[1, count], names[2, count], names[3, count] = form, first, found[2, row], RECASED

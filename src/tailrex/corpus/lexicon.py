@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tailrex.corpus.casing import EXACT, Spelled, choose_forms, folded_roles
+from tailrex.corpus.characters import UPPER
 from tailrex.corpus.matcher import Matcher
 from tailrex.corpus.sentences import trimmed
 from tailrex.corpus.text import Text
@@ -28,7 +29,8 @@ class Lexicon:
         key, distinct = codes(pa.chunked_array([pc.if_else(pc.match_substring(keys, "\n"), "", keys)]))
         self._matcher = Matcher(distinct)
         self._groups = ragged.offsets_of(np.bincount(key, minlength=len(distinct))), np.argsort(key, kind="stable")
-        self._spelled = Spelled(plain.data, plain.kind, starts, hash_spans(plain.data, starts, ends), is_noun)
+        hashes, all_lower_case = hash_spans(plain.data, starts, ends), not (plain.kind == UPPER).any()
+        self._spelled = Spelled(plain.data, plain.kind, starts, hashes, is_noun, all_lower_case)
         self._has_twin = look_up(*hash_table(self._spelled.hashes), self._spelled.hashes) != np.arange(len(forms))
         """Whether a later form differs only in typography, as "León" does from "Leon"."""
         twins = np.flatnonzero(np.isin(key, key[self._has_twin]))

@@ -19,13 +19,14 @@ Edit = tuple[int, int, str]
 
 _ATTRIBUTES = rb"(?: [a-z-]{1,30}=[^<>\n]{0,500})? ?/?>"
 _MARKUP = re.compile(
-    rb"(?P<inline>(?i:</?(?:a|abbr|b|cite|em|font|i|mark|q|s|small|span|strong|su[bp]|u)%b)|\*\*\*?)" % _ATTRIBUTES
+    rb"(?P<footnote>(?<=[a-z]{2}[a-z.,])<sup>\d{1,3}(?:[,-]\d{1,3}){0,9}</sup>)"
+    + rb"|(?P<inline>(?i:</?(?:a|abbr|b|cite|em|font|i|mark|q|s|small|span|strong|su[bp]|u)%b)|\*\*\*?)" % _ATTRIBUTES
     + rb"|(?P<block>(?i:</?(?:br|div|h[1-6]|li|[ou]l|p|t[dhr])%b))" % _ATTRIBUTES
     + rb"|(?P<citation>(?<=\S)\[(?:\d{1,3}(?:(?:, ?|-|\xe2\x80\x93)\d{1,3}){0,9}|note \d\d?|citation needed)\])"
     + rb"|(?P<and>(?<= )&(?:amp;)?(?=\s))"
     + rb"|(?P<reference>&(?:[A-Za-z]{2,8}|#\d{2,5}|#x[0-9A-Fa-f]{2,4});)"
 )
-_REPLACEMENTS = {"inline": "", "block": "\n", "citation": "", "and": "and"}
+_REPLACEMENTS = {"footnote": "", "inline": "", "block": "\n", "citation": "", "and": "and"}
 _OPEN_SHARE = 0.2
 """In hard-wrapped text, more of the lines lack a stop, and fewer are wide."""
 

@@ -10,8 +10,9 @@ from tailrex.corpus.abbreviations import abbreviations
 from tailrex.corpus.casing import EXACT, RECASED, shouted
 from tailrex.corpus.characters import DIGIT, LOWER, UPPER
 from tailrex.corpus.names import Names
-from tailrex.corpus.neighbours import Shapes, judge
+from tailrex.corpus.neighbours import Shapes, judge, lead_sentences, word_before
 from tailrex.corpus.sentences import trimmed
+from tailrex.corpus.text import Text
 from tailrex.corpus.verdicts import KEPT
 from tailrex.corpus.view import View
 from tailrex.corpus.words import Words
@@ -47,9 +48,11 @@ class Matches:
     verdict: Array
     """`KEPT` or a key of `REASONS`. Later stages fill in theirs."""
     doubtful: Array
-    """A symbol, or an ordinary word that opens a sentence: a mention only if the document has a surer one."""
+    """A vague form, or an ordinary word that opens a sentence: a mention only if the document has a surer one."""
     ends_full_name: Array
     """It ends the name of someone who is not an entity."""
+    leads: Array
+    """It opens a sentence, and so is likely its subject."""
     locative: Array
     """A place's name after "in", "at" or "near"."""
     is_own: Array
@@ -70,6 +73,7 @@ def find_matches(view: View, names: Names, words: Words, tags: Tagged = UNTAGGED
     short = abbreviations(text, *found[:3, names.is_name(found[0])])
     found = np.hstack([np.vstack([short, np.full(short.shape[1], _DEFINED)]), found])
     found = found.compress(_is_whole(text.data, text.kind, found[1], found[2]), axis=1)
+    found = found.compress(~_describes_next(text, found, names.place), axis=1)
     spans = trimmed(text.kind, view.to_plain(tags.start), view.to_plain(tags.end))
     marked = np.flatnonzero(spans[1] > spans[0])
     found = np.hstack([np.stack([tags.form, *spans, np.full(len(tags.form), EXACT)])[:, marked], found])
@@ -84,11 +88,12 @@ def find_matches(view: View, names: Names, words: Words, tags: Tagged = UNTAGGED
     verdict, doubtful, ends_full_name, locative = judge(
         text.data, text.kind, form, start, end, shapes, words.roles, names.given, words.capitals_mark_names
     )
-    doubtful |= names.is_symbol[form]
+    doubtful |= names.is_vague[form]
     verdict[tagged], doubtful[tagged] = KEPT, False
     place[entity >= 0] = names.entity_is_place[entity[entity >= 0]]
     is_own = names.is_own[form] & (agreement == EXACT)
-    return Matches(form, start, end, verdict, doubtful, ends_full_name, locative & place, is_own, tag, entity, linked)
+    leads, locative = lead_sentences(text.data, text.kind, start), locative & place
+    return Matches(form, start, end, verdict, doubtful, ends_full_name, leads, locative, is_own, tag, entity, linked)
 
 
 @njit(cache=True, nogil=True)
@@ -105,6 +110,28 @@ def _is_whole(data: Array, kind: Array, starts: Array, ends: Array) -> Array:
             or reads(data, end, "'t ")
         )
     return whole
+
+
+def _describes_next(text: Text, found: Array, is_place: Array) -> Array:
+    """True for "Greek island" in "the Greek island of Crete", where "Greek" is a place's name by itself."""
+    form, start, end, _ = found
+    inner_end = _before_apposition(text.data, text.kind, start, end)
+    rows = np.flatnonzero((inner_end > 0) & is_place[form])
+    describes = np.zeros(len(form), bool)
+    if len(rows):
+        describes[rows] = np.isin(inner_end[rows], end[is_place[form]])
+    return describes
+
+
+@njit(cache=True, nogil=True)
+def _before_apposition(data: Array, kind: Array, starts: Array, ends: Array) -> Array:
+    """Where each span's last word but one ends, if the last is in lower case and "of" and a name follow. Else 0."""
+    found = np.zeros(len(starts), np.int64)
+    for row, end in enumerate(ends):
+        if reads(data, end, " of ") and kind[end + 4] == UPPER:
+            first = word_before(data, kind, end + 1)[0]
+            found[row] = (first - 1) * (first > starts[row] and kind[first] == LOWER)
+    return found
 
 
 def _longest(start: Array, end: Array, size: int) -> Array:

@@ -1,6 +1,7 @@
 """Every string that may stand for an entity, what is known about each, and the matcher that finds them."""
 
 from copy import copy
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -8,11 +9,20 @@ import pyarrow.compute as pc
 
 from tailrex.corpus import words as role
 from tailrex.corpus.casing import folded_roles
-from tailrex.corpus.forms import NOUN_TYPE, NUMBER_TYPE, PERSON_TYPE, has_type, is_place, people_among, spellings
+from tailrex.corpus.forms import (
+    NUMBER_TYPE,
+    ORGANIZATION_TYPE,
+    PERSON_TYPE,
+    has_type,
+    is_common_noun,
+    is_place,
+    people_among,
+    spellings,
+)
 from tailrex.corpus.initials import with_initials
 from tailrex.corpus.lexicon import Lexicon
 from tailrex.corpus.text import Text
-from tailrex.corpus.variants import variants
+from tailrex.corpus.variants import other_numbers, variants
 from tailrex.corpus.view import View
 from tailrex.corpus.words import Words, hash_words, is_among, listed
 from tailrex.data import ragged
@@ -21,7 +31,7 @@ from tailrex.data.tables import codes, joined, positions
 from tailrex.kernels.tokens import hash_table
 
 NOBODY, SHARED = -1, -2
-_SYMBOL = 3
+SYMBOL = 3
 """Characters of the longest."""
 
 
@@ -35,7 +45,7 @@ class Names:
         owner, spelled = spellings(entities)
         own = spelled.unique()
         people = people_among(entities, own, typed=bool(has_type(entities, PERSON_TYPE).any()))
-        is_noun, is_person = has_type(entities, NOUN_TYPE), np.zeros(len(entities), bool)
+        is_noun, is_person = is_common_noun(entities), np.zeros(len(entities), bool)
         is_person[people["entity"].to_numpy()] = True
         source, varied = variants(spelled, is_noun[owner], is_person[owner])
         is_new = ~_holds(pc.is_in(varied, own.filter(pc.is_in(own, varied))))
@@ -48,7 +58,7 @@ class Names:
         """The entities of form f are `bearers[bearer_offsets[f] : bearer_offsets[f + 1]]`. A surname may have none."""
         length = pc.utf8_length(self.forms).to_numpy()
         is_main = _holds(pc.equal(self.forms.take(form), entities["name"].take(self.bearers)).fill_null(False))
-        self.is_main_name = is_main & (length[form] > _SYMBOL)
+        self.is_main_name = is_main & (length[form] > SYMBOL)
         """For each bearer, whether the form is its name, and neither an alias nor a symbol."""
         sizes = np.bincount(form, minlength=len(self.forms))
         self.bearer_offsets = ragged.offsets_of(sizes)
@@ -61,14 +71,16 @@ class Names:
 
         self.entity_is_place = is_place(entities)
         self.place = any_bearer(self.entity_is_place)
-        is_literal = pc.equal(entities["id"], entities["name"]).fill_null(False).to_numpy()
-        self.one_word, self.needs_quotes = _shapes(self.forms, any_bearer(is_literal | has_type(entities, NUMBER_TYPE)))
+        is_literal = _holds(pc.equal(self.forms.take(form), entities["id"].take(self.bearers)))
+        is_value = (np.bincount(form, is_literal, len(sizes)) > 0) | any_bearer(has_type(entities, NUMBER_TYPE))
+        self.one_word, self.needs_quotes = _shapes(self.forms, is_value)
         self.is_noun = any_bearer(is_noun)
         is_sure = np.bincount(form, is_main & (length[form] > 1), len(sizes)) > 0
-        self.is_symbol = (
-            self.is_noun & (length <= _SYMBOL) & ~_holds(pc.utf8_is_lower(self.forms)) & ~is_sure & (sizes == 1)
-        )
-        """Such as "SD" for a disease or "P" for a chemical, which mean many other things too."""
+        is_symbol = self.is_noun & (length <= SYMBOL) & ~_holds(pc.utf8_is_lower(self.forms)) & ~is_sure
+        is_proper = self.entity_is_place | has_type(entities, f"{PERSON_TYPE}|{ORGANIZATION_TYPE}")
+        is_everyday = _holds(pc.is_in(self.forms, _everyday_words())) & ~any_bearer(~is_proper | is_noun)
+        self.is_vague = (is_symbol & (sizes == 1)) | (is_everyday & (sizes > 0))
+        """Such as "SD" for a disease or "the company" for a firm, which mean many other things too."""
         self._lexicons = [(slice(0, len(self.forms)), Lexicon(self.forms, self.is_noun))]
         self._set_people(self._numbered(people))
 
@@ -92,8 +104,8 @@ class Names:
         one_word, needs_quotes = _shapes(added, nothing)
         names.one_word = np.append(self.one_word, one_word)
         names.needs_quotes = np.append(self.needs_quotes, needs_quotes)
-        names.is_own, names.place, names.is_noun, names.is_symbol = (
-            np.append(each, nothing) for each in (self.is_own, self.place, self.is_noun, self.is_symbol)
+        names.is_own, names.place, names.is_noun, names.is_vague = (
+            np.append(each, nothing) for each in (self.is_own, self.place, self.is_noun, self.is_vague)
         )
         names.entity = np.append(self.entity, np.full(len(added), NOBODY))
         names.entity_is_place = np.append(self.entity_is_place, is_place(new))
@@ -165,6 +177,14 @@ def _shapes(forms: pa.Array, is_value: Array) -> tuple[Array, Array]:
     everywhere += [word.lower() for word, roles in listed().items() if roles & role.FUNCTION]
     needs_quotes = _holds(pc.is_in(forms, pa.array(everywhere))) | (_holds(pc.utf8_is_digit(forms)) & ~is_value)
     return ~_holds(pc.match_substring(forms, " ")), needs_quotes
+
+
+@cache
+def _everyday_words() -> pa.Array:
+    """The listed words in lower case, with their plurals and with "the"."""
+    words = [word.lower() for word, roles in listed().items() if roles & ~(role.ADJECTIVE | role.LEGAL_FORM)]
+    words += [other for word in words for other in other_numbers(word)]
+    return pa.array(words + [f"the {word}" for word in words])
 
 
 def _holds(mask: pa.BooleanArray) -> Array:

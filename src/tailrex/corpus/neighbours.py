@@ -58,6 +58,7 @@ def judge(
                 before |= role.GIVEN_NAME * _is_given_name(data, first, last, given, -1)
                 # A name of several words stands by itself, and one word is usually the end of another name.
                 extends = shapes.one_word[row] and not _is_harmless(data, kind, first, last, before, place)
+                extends &= own & before & role.ADJECTIVE == 0  # "Greek-French"
             extends = extends or before & role.PREFIX > 0 or _follows_institution(data, kind, start, roles)
 
             # "Thomas Tyler" makes a later "Tyler" a stranger. So would "Ada King Byron", but for a known Ada Byron.
@@ -80,6 +81,16 @@ def judge(
     return verdict, doubtful, ends_full_name, locative
 
 
+@njit(cache=True, nogil=True)
+def lead_sentences(data: Array, kind: Array, starts: Array) -> Array:
+    """Whether each place opens a sentence, but for a title or a given name."""
+    leads = np.empty(len(starts), np.bool_)
+    for row, start in enumerate(starts):
+        first, last = word_before(data, kind, start)
+        leads[row] = opens_sentence(data, kind, first if last > first and kind[first] == UPPER else start)
+    return leads
+
+
 @inlined
 def _continues(
     data: Array, kind: Array, end: int, own: int, place: bool, full_name_follows: bool, roles: Roles
@@ -95,6 +106,10 @@ def _continues(
     after = roles_at(data, end + 1, last, roles)
     if own & after & role.ADJECTIVE:  # "German-Jewish"
         return False
+    if holds(data, last, ".") and kind[last + 1] >= LOWER and holds(data, last + 2, "."):  # "S.A.", or "D.C."
+        return place
+    if after & role.FUNCTION and last > end + 2 and holds(data, end, " "):  # a headline, or a stop is missing
+        return own & role.COMMON > 0
     return after & (role.TITLE | role.CALENDAR) == 0 and (after & role.LEGAL_FORM == 0 or place)
 
 

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 from numba import njit
 
 from tailrex.corpus.mentions import Matches
-from tailrex.corpus.names import NOBODY, SHARED, Names
+from tailrex.corpus.names import NOBODY, SHARED, SYMBOL, Names
 from tailrex.corpus.verdicts import AMBIGUOUS, KEPT, ORDINARY_WORD, SOMEONE_ELSE
 from tailrex.data import ragged
 from tailrex.data.ragged import Array
@@ -41,7 +41,9 @@ def resolve(matches: Matches, document: Array, line: Array, sentence: Array, nam
     entity = np.where(verdict == KEPT, entity, np.where(matches.ends_full_name, _STRANGER, NOBODY))
 
     is_open = (verdict == KEPT) & ~matches.locative & ~matches.linked
-    _resolve_surnames(entity, form, names.surname, is_open, document, line, np.zeros((forms, 4), np.int32))
+    _resolve_surnames(
+        entity, form, names.surname, is_open, matches.leads, document, line, np.zeros((forms, 4), np.int32)
+    )
     verdict[(verdict == KEPT) & (entity == _STRANGER)] = SOMEONE_ELSE
 
     # A shared name has no entity yet, so it is confirmed by its own form.
@@ -50,18 +52,21 @@ def resolve(matches: Matches, document: Array, line: Array, sentence: Array, nam
     entity[verdict != KEPT] = NOBODY
 
     if (entity == SHARED).any():
-        entity = _resolve_shared(
-            entity, form, document, sentence, names.bearer_offsets, names.bearers, names.is_main_name, *links
-        )
+        is_term = names.is_noun[form] & (matches.end - matches.start > SYMBOL)
+        bearers = names.bearer_offsets, names.bearers, names.is_main_name
+        entity = _resolve_shared(entity, form, document, sentence, is_term, *bearers, *links)
         verdict[entity == SHARED] = AMBIGUOUS
     return entity
 
 
 @njit(cache=True, nogil=True)
 def _resolve_surnames(
-    entity: Array, form: Array, surname: Array, is_open: Array, document: Array, line: Array, notes: Array
+    entity: Array, form: Array, surname: Array, is_open: Array, leads: Array, document: Array, line: Array, notes: Array
 ) -> None:
-    """A surname is the person last named in full in its paragraph, or else whatever it first meant in the document."""
+    """A surname is the person last named in full in its paragraph, or else whatever it first meant in the document.
+
+    A relative who is named in passing, in mid-sentence, does not take it from the person named first.
+    """
     first, first_document, latest, latest_line = notes[:, 0], notes[:, 1], notes[:, 2], notes[:, 3]
     for row, own in enumerate(form):
         short = surname[entity[row]] if entity[row] >= 0 and surname[entity[row]] >= 0 else own
@@ -70,7 +75,9 @@ def _resolve_surnames(
         elif is_open[row] and first_document[own] == document[row]:
             entity[row] = first[own]
         elif entity[row] != NOBODY:
-            if short != own or entity[row] == _STRANGER:
+            holder = first[short] if first_document[short] == document[row] else NOBODY
+            in_passing = not leads[row] and holder >= 0 and holder != entity[row] and surname[holder] == short
+            if (short != own or entity[row] == _STRANGER) and not in_passing:
                 latest[short], latest_line[short] = entity[row], line[row]
             if first_document[short] != document[row]:
                 first[short], first_document[short] = entity[row], document[row]
@@ -95,6 +102,7 @@ def _resolve_shared(
     form: Array,
     document: Array,
     sentence: Array,
+    is_term: Array,
     bearer_offsets: Array,
     bearers: Array,
     is_main_name: Array,
@@ -102,6 +110,8 @@ def _resolve_shared(
     linked: Array,
 ) -> Array:
     """A shared name is the bearer that the document also names in another way, or else the best linked to it.
+
+    The senses of a term, a common noun that is no symbol, are close. So failing all else it is the one with most facts.
 
     Links to anything in the mention's own sentence do not count. If they did, a pair would appear because its fact
     is in the graph, and a held-out pair would give its label away.
@@ -126,10 +136,11 @@ def _resolve_shared(
         best = 0
         for at in range(bearer_offsets[form[row]], bearer_offsets[form[row] + 1]):
             bearer = bearers[at]
-            score = len(link_offsets) * (in_document[bearer] == document[row])
+            score, facts = len(link_offsets) * (in_document[bearer] == document[row]), 0
             for other in linked[link_offsets[bearer] : link_offsets[bearer + 1]]:
                 score += in_document[other] == document[row] and in_sentence[other] != sentence[row]
-            score = 2 * score + is_main_name[at]
+                facts += in_sentence[other] != sentence[row]
+            score = (2 * score + is_main_name[at]) * len(link_offsets) + facts * is_term[row]
             if score >= best:
                 resolved[row] = bearer if score > best else SHARED
                 best = score

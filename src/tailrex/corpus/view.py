@@ -17,12 +17,12 @@ from tailrex.kernels.tokens import PLANE
 
 _UNCHANGED = -1
 _ACCENTS = (0x300, 0x370)
-_LETTERS = dict(zip("ØøŁłĐđıßÆæŒœ", [*"OoLlDdi", "ss", "Ae", "ae", "Oe", "oe"], strict=True))
+_LETTERS = dict(zip("ØøŁłĐđÐðıßÆæŒœÞþ", [*"OoLlDdDdi", "ss", "Ae", "ae", "Oe", "oe", "Th", "th"], strict=True))
 _SIGNS = {"‐": "-", "‑": "-", "<": "=", "\n": "\n"} | dict.fromkeys("\u00ad\u200b\u200e\u200f\u2060\ufeff", "")
 """sentencex would take all from a "<" to the next ">" for one bracket."""
 _DECOMPOSED = (*range(0xC0, 0x500), *range(0x1E00, 0x2000), *range(0xFB00, 0xFB07), *range(0xFF10, 0xFF5B))
 """Latin, Greek and Cyrillic, ligatures, and full-width forms."""
-_APOSTROPHE = ord("’")
+_APOSTROPHES = tuple(map(ord, "’‘ʼʻ´′"))
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,7 @@ def _odd(data: Array, at: int, last: int) -> np.uint64:
 
 @inlined
 def _replacement(data: Array, at: int, point: int, size: int, replacements: Array) -> int:
-    if point == _APOSTROPHE:  # within a word it is no quote
+    if point in _APOSTROPHES:  # within a word it is no quote
         return ord("'") if _is_letter(data, at - 1) and _is_letter(data, at + size) else _UNCHANGED
     return 0 if point == ord("\r") and holds(data, at + 1, "\n") else replacements[point]
 

@@ -28,6 +28,7 @@ from tailrex.data.tables import ENTITIES, positions
 from tailrex.formats.mentions import Mention as Mark
 from tailrex.progress import log
 from tailrex.text.joining import Name, join_names
+from tailrex.text.short_names import with_short_names
 from tailrex.text.spelling import words_with
 from tailrex.text.values import find_values
 
@@ -75,7 +76,7 @@ class MentionFinder:
             found = _without_overlaps(
                 len(string), found + values[row], _unread(string, sentences[row], marked_values[row])
             )
-            documents.append(_document(id_, string, sentences[row], found))
+            documents.append(_document(id_, string, sentences[row], with_short_names(string, found)))
         self._count(documents, left_out + Counter({"long sentences cut into pieces": located.long_sentences}))
         return documents
 

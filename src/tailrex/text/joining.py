@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from itertools import islice
 
 from tailrex.corpus import words as role
-from tailrex.corpus.abbreviations import REACH, defined_after
+from tailrex.corpus.abbreviations import REACH, defined_beside
 from tailrex.corpus.tags import kind_of
 from tailrex.data.documents import Entity
 from tailrex.text.spelling import new_id, plain_words, without_titles, words_with
 
-_CAPITALISED = re.compile(r"(?<![\w'’-])[^\W\da-z_][\w&]*(?:-[^\W\da-z_]\w*)?")
+CAPITALISED = re.compile(r"(?<![\w'’-])[^\W\da-z_][\w&]*(?:-[^\W\da-z_]\w*)?")
+_SENTENCE_START = re.compile(r"""[.!?:\n]["”)]?\s*["“]?(?:[A-Z]\w* )?\Z""")
 _VAGUE = ("", "other")
 _MAX_FORMS = 10
 """Of one name in a document."""
@@ -65,7 +66,7 @@ def join_names(text: str, names: list[Name]) -> list[Name]:
             group = group.root()
             group.entity = group.entity or Entity(new_id(group.name, group.kind), group.name, _types(group), True)
             joined.append(Name(name.start, name.end, name.tag, name.entity if name.is_final else group.entity))
-            people.note(group, word)
+            people.note(group, word, bool(_SENTENCE_START.search(text, max(name.start - 20, 0), name.start)))
     return joined
 
 
@@ -111,7 +112,8 @@ def _join_abbreviations(text: str, names: list[Name], written: list[str], groups
     defined: dict[str, _Group] = {}
     by_initials: dict[str, set[_Group]] = defaultdict(set)
     for name, string, group in zip(names, written, groups, strict=True):
-        if short := defined_after(string, text[name.end : name.end + REACH]):
+        before, after = text[max(name.start - REACH, 0) : name.start], text[name.end : name.end + REACH]
+        if short := defined_beside(before, string, after):
             defined.setdefault(short, group)
         if len(words := plain_words(string)) > 1 and group.kind != "person":
             by_initials["".join(word[0] for word in words)].add(group)
@@ -170,8 +172,10 @@ class _People:
                 for word in (words[0], words[-1]) if "of" not in words else words[:1]:
                     self._first.setdefault(word, group)
 
-    def note(self, group: _Group, written: str) -> None:
-        if group.kind == "person" and len(words := _personal(written)) > 1 and "of" not in words:
+    def note(self, group: _Group, written: str, leads: bool) -> None:
+        """A relative who is named in passing, and `leads` no sentence, does not take the surname over."""
+        is_full_name = group.kind == "person" and len(words := _personal(written)) > 1 and "of" not in words
+        if is_full_name and (leads or words[-1] not in self._latest or self._first.get(words[-1]) is group):
             self._latest[words[-1]] = group
 
     def last_named(self, word: str) -> _Group | None:
@@ -189,7 +193,7 @@ def _with_unmarked(text: str, names: list[Name], groups: list[_Group]) -> Iterat
     """Also, without a group, each capitalised word between the names that has no other beside it."""
     end = 0
     for name, group in zip([*names, Name(len(text), len(text))], [*groups, None], strict=True):
-        words = list(_CAPITALISED.finditer(text, end, name.start))
+        words = list(CAPITALISED.finditer(text, end, name.start))
         for at, word in enumerate(words):
             before = words[at - 1] if at and words[at - 1].end() + 1 == word.start() else None
             after = words[at + 1].start() if at + 1 < len(words) else name.start if group else -1

@@ -72,7 +72,7 @@ _WORD = (
 )
 _UNIT = "|".join(_SPELLINGS_OF_UNIT.values()).replace(" ", r"\s")
 _VALUE = re.compile(
-    rf"""(?<![\w.,/^])(?=[\d$€£¥₹−-]|[adefjmnostu][a-z])(?:
+    rf"""(?:(?<![\w.,/^])|(?<=\b[bcd]\.)(?=1\d{{3}}))(?=[\d$€£¥₹−-]|[adefjmnostu][a-z])(?:
       (?P<iso>\d{{4}}(?P<dash>[-/])\d\d?(?P=dash)\d\d?)(?:T\d\d:[\d:.]{{2,12}}Z?)?
     | (?P<digits>\d\d?(?P<mark>[-/.])\d\d?(?P=mark)\d{{4}}|\d\d?/\d\d?/\d\d)
     | (?P<date>(?:{_DAY}{_GAP}(?:of{_GAP})?{_MONTH}|{_MONTH}{_GAP}{_DAY}){_BEFORE_YEAR}[1-9]\d{{2,3}}
@@ -95,6 +95,7 @@ _NO_VALUE_AFTER = re.compile(r"(?:\[|\d:|\b(?!mid|pre|post|early|late)[^\W\d]+-|
 _IN_COMPOUND = re.compile(r"-[^\W\d]")
 """As in "5-fluorouracil" and "two-sided"."""
 _YEAR = re.compile(r"1\d{3}|20\d\d")
+_RANGE_FROM = re.compile(rf"(?<![\d.,])(?P<year>{_YEAR.pattern}) ?(?P<dash>[–-]) ?\Z")
 _COUNTED = re.compile(r"\s(?:people|men|women|employees|workers|staff|students|patients|inhabitants|residents)\b")
 _LEAP_YEAR = datetime(2000, 1, 1)
 
@@ -107,11 +108,22 @@ def find_values(text: str, start: int = 0, end: int | None = None) -> Iterator[V
             continue
         if _YEAR.fullmatch(match[0]) and not _COUNTED.match(text, last):
             yield Value(first, last, "time", match[0])
+        elif year := _year_ending_range(text[max(first - 8, start) : first], match[0]):
+            yield Value(first, last, "time", year)
         elif match["number"] or match["words"]:
             if (quantity := _quantity(match)) and (match["unit"] or not _IN_COMPOUND.match(text, last)):
                 yield Value(first, last, "number", quantity)
         else:
             yield Value(first, last, "time", _time(match))
+
+
+def _year_ending_range(before: str, written: str) -> str:
+    """1984 for the "84" of "1983-84". Empty for any other value."""
+    if len(written) > 2 or not written.isdecimal() or not (opening := _RANGE_FROM.search(before)):
+        return ""
+    span = (int(written) - int(opening["year"])) % 10 ** len(written)
+    is_month = opening["dash"] == "-" and int(written) <= 12 and span > 1  # "2019-04"
+    return str(int(opening["year"]) + span) if 0 < span <= 50 and not is_month else ""
 
 
 def _time(match: re.Match[str]) -> str:
