@@ -88,15 +88,14 @@ def merge_claims(claims: Iterable[pa.Table], prior_weight: float) -> Iterator[pa
 
 
 def lists_of(
-    facts: pa.Table, support: Mapping[str, int], min_score: float | None, faintest: float
+    facts: pa.Table, support: Mapping[str, int], min_text_score: float, min_score: float
 ) -> tuple[pa.Table, pa.Table]:
-    """The stated and the suggested ones of `MERGED` facts. A low `min_score` admits less sure ones too."""
+    """The stated and the suggested ones of `MERGED` facts."""
     score, text, prior = (facts[name].to_numpy() for name in ("score", "text_score", "prior"))
     rows = np.array([support.get(name, 0) for name in facts["relation"].to_pylist()])
     facts = facts.append_column("priority", rounded(priority(text, rows))).drop_columns("prior")
-    lowest = STATED if min_score is None else min_score
-    is_stated = (text >= np.clip(lowest, faintest, STATED)) & (score >= lowest)
-    is_suggested = ~is_stated & (text < STATED) & (prior >= max(lowest, SUGGESTED))
+    is_stated = (text >= min_text_score) & (score >= min_score)
+    is_suggested = ~is_stated & (text < STATED) & (prior >= max(min_score, SUGGESTED))
     return facts.filter(is_stated), _with_scores(facts, prior).filter(is_suggested)
 
 

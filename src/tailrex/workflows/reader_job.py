@@ -21,7 +21,6 @@ from tailrex.facts.ranking import Facts
 from tailrex.facts.selection import Cut, select, verdicts
 from tailrex.facts.statements import MERGED, one_way
 from tailrex.progress import log
-from tailrex.readers.protocol import STATED
 from tailrex.shards.spools import Shards
 from tailrex.text.stored import documents_of
 from tailrex.training.reviews import require_relations
@@ -106,6 +105,7 @@ def _with_prior(model: ReaderModel, job: Job) -> tuple[ReaderModel, Alignment | 
     triples, aligned = model.known_triples(), None
     if not len(triples):
         return model, None
+    log.info("learning a prior from the graph's facts that share a sentence")
     try:
         aligned = align_job(job, triples, model.entities)
     except NothingMatched as error:
@@ -126,7 +126,7 @@ def _held_out_list(model: ReaderModel, claims: Shards, split: Split, job: Job) -
     """What the held-out documents alone would add to the facts that were taught, and whether the graph has each."""
     held_out = job.space.shards()
     for table in claims if len(split.held_out) else ():
-        held_out.add(table.filter(np.isin(table["number"], split.held_out) & (table["score"].to_numpy() >= STATED)))
+        held_out.add(table.filter(np.isin(table["number"], split.held_out)))
     facts = pa.concat_tables([MERGED.empty_table(), *reading.merged_facts(model, held_out, job.space)])
     facts = facts.filter(~FactSet.of(split.taught).holds(facts, model.symmetric))
     return facts.append_column("accepted", pa.array(model.is_known(facts)))

@@ -47,9 +47,15 @@ FAINTEST = 0.05
 _SAMPLED_PIECES = 8
 _COUNTS = b"counts"
 _BY_FACT = """
-    SELECT * FROM (SELECT * FROM claims UNION ALL BY NAME SELECT * FROM guesses)
+    SELECT * FROM (
+        SELECT * FROM claims
+        WHERE score >= (SELECT lowest FROM limits)
+            OR (head, relation, tail) IN (SELECT head, relation, tail FROM guesses)
+        UNION ALL BY NAME SELECT * FROM guesses
+    )
     ORDER BY head, relation, tail, score DESC, number, start, document, head_span, tail_span
 """
+"""Most claims are faint, and only those that the prior suggests are of any use."""
 _NUMBERED = CLAIMS.append(pa.field("number", pa.int64()))
 """With the document's place in the corpus."""
 
@@ -122,10 +128,11 @@ def scan_for_prior(model: "ReaderModel", pieces: Shards, space: Workspace) -> Sc
 
 
 def merged_facts(
-    model: "ReaderModel", claims: Shards, space: Workspace, guesses: Shards | None = None
+    model: "ReaderModel", claims: Shards, space: Workspace, guesses: Shards | None = None, lowest: float = STATED
 ) -> Iterator[pa.Table]:
-    """`MERGED`, a part at a time."""
+    """`MERGED`, a part at a time: the facts that are guessed, or have at least the `lowest` `text_score`."""
     given = {"claims": claims or _NUMBERED.empty_table(), "guesses": guesses or CLAIMS.empty_table()}
+    given["limits"] = pa.table({"lowest": [lowest]})
     return merge_claims(space.query(_BY_FACT, **given), model.preset.prior_weight)
 
 
@@ -137,7 +144,7 @@ def list_facts(model: "ReaderModel", claims: Shards, scan: Scan | None, search: 
         for batch in (batch for table in likely[:2] for batch in table.to_batches(2**13)):
             guesses.add(prior_claims(pa.table(batch), model.reader.relations))
     stated, suggested, left_out = space.shards(), space.shards(), 0
-    for part in merged_facts(model, claims, space, guesses):
+    for part in merged_facts(model, claims, space, guesses, _lowest(search.min_score)):
         facts = _new(model, part, search.min_score, search.include_known)
         stated.add(facts.supported)
         suggested.add(facts.suggested)
@@ -166,11 +173,16 @@ def facts_in_memory(
 
 def _floor(model: "ReaderModel", min_score: float | None) -> float:
     """A suggestion has a `text_score` too."""
-    return FAINTEST if model.prior else min(STATED, max(STATED if min_score is None else min_score, FAINTEST))
+    return FAINTEST if model.prior else _lowest(min_score)
+
+
+def _lowest(min_score: float | None) -> float:
+    """The `text_score` that a listed fact needs."""
+    return STATED if min_score is None else min(STATED, max(min_score, FAINTEST))
 
 
 def _new(model: "ReaderModel", facts: pa.Table, min_score: float | None, include_known: bool) -> Facts:
-    lists = lists_of(facts, model.support, min_score, FAINTEST)
+    lists = lists_of(facts, model.support, _lowest(min_score), min_score or 0)
     kept = [table.filter(~model.is_rejected(table)) for table in lists]
     kept = [
         mark_known(each, model.is_known(each)) if include_known else each.filter(~model.is_known(each)) for each in kept
