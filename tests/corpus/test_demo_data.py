@@ -1,7 +1,10 @@
 from tailrex.data.splits import joins
 from tailrex.demo_data import write_demo_inputs
+from tailrex.demo_data.world import load
 from tailrex.formats.documents import read_documents
 from tailrex.formats.graph import read_graph
+from tailrex.formats.relations import read_relations
+from tailrex.text.documents import MentionFinder
 from tailrex.workflows.align import align_corpus
 
 
@@ -15,3 +18,13 @@ def test_the_demo_has_a_long_tail_and_facts_to_find(tmp_path):
     assert joins(inputs.withheld, alignment.candidates.pairs).all()
     assert not any(fact in triples.to_pylist() for fact in inputs.withheld.to_pylist()[::20])
     assert write_demo_inputs(tmp_path / "two").corpus.read_bytes() == inputs.corpus.read_bytes()
+
+
+def test_the_stories_bring_their_entities_and_relations_without_facts(tmp_path):
+    inputs, told = write_demo_inputs(tmp_path, size=0.25, stories=True), load("stories")
+    triples, entities = read_graph(inputs.kg, inputs.entities)
+    without_facts = {*read_relations(inputs.relations)["id"].to_pylist()} - {*triples["relation"].to_pylist()}
+    assert without_facts == told["relations"].keys() and told["described"] in without_facts
+    documents = MentionFinder(entities, triples)(next(read_documents(inputs.corpus))[: len(told["articles"])])
+    found = {entity.id for document in documents for entity in document.entities}
+    assert found > {"1921-03-14", *(name for names in told["entities"].values() for name in names)}

@@ -8,7 +8,8 @@ from tailrex.cli.run import show
 
 def command(out: OutFolder = Path("tailrex-demo"), force: Force = False) -> None:
     """Do the whole job on a small, model-written graph and corpus. The first run fetches the reader's encoder."""
-    from tailrex.workflows.demo import NOTE, demo
+    from tailrex.workflows.demo import NOTE, demo, highlights
 
-    show(demo(out, force=force), out)
+    result = demo(out, force=force)
+    show(result, out, highlights(result))
     typer.echo(NOTE)

@@ -1,5 +1,6 @@
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import typer
 
@@ -41,13 +42,17 @@ def command(
     show(run(**arguments), out)
 
 
-def show(result: "Run", folder: Path) -> None:
+def show(result: "Run", folder: Path, captioned: Mapping[str, dict[str, Any]] | None = None) -> None:
+    """The best five facts, any `captioned` ones, and where the rest are."""
     from tailrex.urls import locate
 
-    out = locate(folder)
-    for fact in result.facts[:5].to_pylist():
-        typer.echo("{score:.2f}  {head_name}  {relation}  {tail_name}".format_map(fact))
-        typer.echo(f"      {fact['evidence'][0]['text']}")
+    out, names = locate(folder), {relation.id: relation.name for relation in result.model.reader.relations}
+    for caption, fact in [*(("", fact) for fact in result.facts[:5].to_pylist()), *(captioned or {}).items()]:
+        if caption:
+            typer.echo(f"{caption}:")
+        relation = names[fact["relation"]] or fact["relation"]
+        typer.echo(f"{fact['score']:.2f}  {fact['head_name']}  [{relation}]  {fact['tail_name']}")
+        typer.echo(f"      {' '.join(fact['evidence'][0]['text'].split())}")
     typer.echo(f"{len(result.facts):,} new facts with evidence: {out / 'facts.jsonl'}")
     typer.echo(f"{len(result.suggested):,} more that no sentence states: {out / 'suggested.jsonl'}")
     typer.echo(f"Open {out / 'report.html'} to look through them.")

@@ -29,15 +29,16 @@ def write_articles(world: World, rng: random.Random) -> dict[str, str]:
                 drafts[head].append((rng.choice(recipe["denials"]), {"h": head, "t": tail}))
 
     subjects = list(drafts)
-    for _ in range(_CHATTER):
+    for _ in range(round(_CHATTER * world.size)):
         drafts[rng.choice(subjects)].append((rng.choice(chatter["sentences"]), {}))
 
-    articles = {}
+    articles, years = {}, dict[tuple[Entity, Entity], int]()
     for subject, sentences in drafts.items():
         rng.shuffle(sentences)
         named: list[Entity] = []
-        texts = [_fill(_vary(template, chatter, rng), given, named, world, rng) for template, given in sentences]
-        articles[subject.name] = " ".join(texts)
+        articles[subject.name] = " ".join(
+            _fill(_vary(template, chatter, rng), given, named, years, world, rng) for template, given in sentences
+        )
     return articles
 
 
@@ -48,13 +49,21 @@ def _vary(template: str, chatter: dict[str, list[str]], rng: random.Random) -> s
     return f"{template[:-1]}, {rng.choice(chatter['closers'])}." if draw < 0.3 else template
 
 
-def _fill(template: str, given: dict[str, Entity], named: list[Entity], world: World, rng: random.Random) -> str:
-    """A sentence. `named` holds the entities that the article has named so far, and gains this sentence's."""
+def _fill(
+    template: str,
+    given: dict[str, Entity],
+    named: list[Entity],
+    years: dict[tuple[Entity, Entity], int],
+    world: World,
+    rng: random.Random,
+) -> str:
+    """A sentence. It adds to the entities that the article has `named`, and to the `years` that pairs were given."""
     here = list(given.values())
 
     def fill_slot(slot: re.Match[str]) -> str:
         if slot[1] == "year":
-            return str(rng.randint(1950, 2015))
+            year = rng.randint(1950, 2015)
+            return str(years.setdefault((given["h"], given["t"]), year) if given else year)
         entity = given.get(slot[1])
         while entity is None or (slot[1] not in given and entity in here):
             entity = rng.choice(world.entities[slot[1].lower()])
