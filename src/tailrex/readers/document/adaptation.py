@@ -25,7 +25,7 @@ TRAINING_TOKENS = 400_000
 _EPOCHS = 4
 _FOLDS = 5
 _SPREAD = 0.05
-_USUAL_COVERAGE = 0.7
+_USUAL_COVERAGE, _LEAST_COVERAGE = 0.7, 0.35
 _PLENTY = 150
 """So many labels of a relation are enough to train the network on, and to judge it by a fifth of them."""
 
@@ -72,7 +72,10 @@ def adapt(
         plenty = int((table.labels > 0).sum(0).max()) >= _PLENTY
         held, logits = _cross_validated(table, fold, 1 if plenty else _FOLDS, start, offsets)
         measured = {"start": average_precision(held, relation_logits(held.features, start) + offsets)}
-        measured["vectors"], coverage = average_precision(held, logits), top_precision(held, logits)
+        measured["vectors"], coverage = (
+            average_precision(held, logits),
+            max(top_precision(held, logits), _LEAST_COVERAGE),
+        )
         if measured["vectors"] >= measured["start"] or not pretrained:
             vectors[learned], record["kept"] = fit(table, start, offsets, coverage, _SPREAD), "vectors"
         if plenty or epochs or not pretrained:

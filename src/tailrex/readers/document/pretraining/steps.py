@@ -17,12 +17,13 @@ from tailrex.readers.document.batch import Batch
 from tailrex.readers.document.encoders import Encoder
 from tailrex.readers.document.learning import Example, Labels, incomplete_loss, labelled_batch
 from tailrex.readers.document.network import Network
-from tailrex.readers.document.passages import split_passages
+from tailrex.readers.document.passages import Passage, split_passages
 from tailrex.readers.document.pretraining.episodes import Episodes
 from tailrex.readers.document.relations import relation_logits
 
 Draw = Callable[[np.random.Generator], Example]
 
+_SORTED_BATCHES = 4
 _USUAL_FACTS = 500
 """Of a batch. Losses are divided by a constant, so that a batch with few facts counts for little."""
 
@@ -54,13 +55,20 @@ class Batches(IterableDataset):
         worker = get_worker_info()
         rng = np.random.default_rng([self.seed, worker.id if worker else 0])
         shares = np.array([stream.share for stream in self.streams])
+        waiting: list[list[list[tuple[Passage, Example]]]] = [[] for _ in self.streams]
         while True:
-            stream = self.streams[rng.choice(len(shares), p=shares / shares.sum())]
-            examples = [self._varied(stream.draw(rng), stream.tagging, rng) for _ in range(stream.size)]
-            split = split_passages(self.encoder.tokenizer, [each.document for each in examples])
-            chosen = [(own[rng.integers(len(own))], each) for own, each in zip(split, examples, strict=True) if own]
-            if chosen:
+            stream = self.streams[row := rng.choice(len(shares), p=shares / shares.sum())]
+            waiting[row] = waiting[row] or self._of_like_length(stream, rng)
+            if waiting[row]:
+                chosen = waiting[row].pop(rng.integers(len(waiting[row])))
                 yield stream.tagging, *labelled_batch(chosen, self.encoder.ends, rng)
+
+    def _of_like_length(self, stream: Stream, rng: np.random.Generator) -> list[list[tuple[Passage, Example]]]:
+        examples = [self._varied(stream.draw(rng), stream.tagging, rng) for _ in range(stream.size * _SORTED_BATCHES)]
+        split = split_passages(self.encoder.tokenizer, [each.document for each in examples])
+        chosen = [(own[rng.integers(len(own))], each) for own, each in zip(split, examples, strict=True) if own]
+        chosen.sort(key=lambda each: len(each[0].ids))
+        return [chosen[start : start + stream.size] for start in range(0, len(chosen), stream.size)]
 
     def _varied(self, example: Example, tagging: bool, rng: np.random.Generator) -> Example:
         document = self.swap_names(example.document, rng) if rng.random() < 0.5 else example.document
@@ -81,7 +89,8 @@ class Batches(IterableDataset):
 def losses(network: Network, batches: Batches, episodes: Episodes | None = None) -> Iterator[Callable[[], Tensor]]:
     device = network.encoder.device
     workers = min((os.cpu_count() or 1) // 4, 4)
-    for tagging, batch, labels in DataLoader(batches, None, num_workers=workers, pin_memory=device.type == "cuda"):
+    ahead = {"num_workers": workers, "prefetch_factor": 4 * _SORTED_BATCHES} if workers else {}
+    for tagging, batch, labels in DataLoader(batches, None, pin_memory=device.type == "cuda", **ahead):
         if tagging:
             yield partial(_tagging_loss, network, batch.to(device))
         else:
