@@ -39,7 +39,7 @@ class CueReader:
             between = re.sub(r"^.*\. (He|She)\b", "", document.text[head.end : tail.start]).strip()
             for row, relation in enumerate(self.relations):
                 score = {adverb + relation.description: score for adverb, score in _SCORES.items()}.get(between)
-                if score and fits(relation, document.entities[head.entity], document.entities[tail.entity]):
+                if between and score and fits(relation, document.entities[head.entity], document.entities[tail.entity]):
                     sentences = [at for at, (a, b) in enumerate(document.sentences) if a < tail.end and b > head.start]
                     passage = document.sentences[sentences[0]][0], document.sentences[sentences[-1]][1]
                     for one, other in [(head, tail), (tail, head)][: 1 + relation.symmetric]:
