@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from tailrex.data.documents import Evidence, Relation, Statement
+from tailrex.readers.document.catalogue import Catalogue
 from tailrex.readers.document.reader import fits, relation_from
 
 DEFAULTS = [
@@ -26,7 +27,7 @@ class CueReader:
 
     relations: list[Relation]
     device = torch.device("cpu")
-    catalogue = SimpleNamespace(relations=DEFAULTS)
+    catalogue = Catalogue(DEFAULTS)
     calls = None
 
     def read(self, documents, min_score=0.5):

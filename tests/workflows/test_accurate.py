@@ -25,8 +25,9 @@ def births():
     """Each of 320 documents gives a birthplace, and the graph lacks every fifth."""
     facts = [(person, "born", f"Town{'abcdefghi'[at % 9]}") for at, person in enumerate(PEOPLE)]
     texts = [f"{head} was born in {tail}. Nobody saw {head} in Farville." for head, _, tail in facts]
+    known = [*(fact for at, fact in enumerate(facts) if at % 5), (PEOPLE[1], "P569", "2 May 1900")]
     return SimpleNamespace(
-        kg=file("kg.csv", "head,relation,tail", *(",".join(fact) for at, fact in enumerate(facts) if at % 5)),
+        kg=file("kg.csv", "head,relation,tail", *(",".join(fact) for fact in known)),
         corpus=corpus(*texts, f"{PEOPLE[0]} was born on 1 May 1900."),
         relations=file("relations.csv", "id,description", "born,was born in", "P569,"),
         lacking=set(facts[::5]),

@@ -202,6 +202,31 @@ def test_values_are_typed_literals_in_rdf():
     }
 
 
+@pytest.mark.parametrize("name", ["facts.csv", "facts.ttl"])
+def test_exported_values_come_back_as_known_facts(name):
+    values = ["1 May 1900", "1901", "1920s", "19,550", "3 km"]
+    texts = [f"Ada Lund was born on {value}." for value in values]
+    tailrex.export(tailrex.load("general").extract(texts), name)
+    facts = tailrex.extract("general", corpus(*texts, "Bo Berg was born on 1 May 1900."), kg=name)
+    assert triples(facts.supported) == [(BO, "P569", "1900-05-01")] and facts.known == len(values)
+    assert facts.supported["tail_type"].to_pylist() == ["time"]
+
+
+def test_wikidatas_rdf_makes_facts_and_dates_known(caplog):
+    kg = file(
+        "kg.ttl",
+        "@prefix wd: <http://www.wikidata.org/entity/> . @prefix wdt: <http://www.wikidata.org/prop/direct/> .",
+        "@prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> . @prefix xsd: <http://www.w3.org/2001/XMLSchema#> .",
+        'wd:Q1 rdfs:label "Ada Lund" ; wdt:P19 wd:Q2 ; wdt:P569 "1900-05-01T00:00:00Z"^^xsd:dateTime .',
+        'wd:Q2 rdfs:label "Oslo" .',
+    )
+    text = corpus("Ada Lund was born in Oslo.", "Ada Lund was born on 1 May 1900.", "Ada Lund married Bo Berg.")
+    facts = tailrex.extract("general", text, kg=kg)
+    assert facts.supported["relation"].to_pylist() == ["P26"] and facts.known == 2
+    tailrex.extract("general", text, kg=file("kg.csv", "head,relation,tail", "Ada Lund,born_in,Oslo"))
+    assert "none of the graph's relations, such as 'born_in'" in caplog.text
+
+
 def test_a_list_is_measured_and_its_misses_are_traced(cli):
     texts = [
         "Ada Lund married Bo Berg.\nAda Lund was born on 1 May 1900.\nCy Dahl perhaps was born in Oslo.",

@@ -57,13 +57,14 @@ ENTITY_COLUMNS = Layout(
 )
 
 
-def read_graph(kg: PathArg | None, entities: PathArg | None) -> tuple[pa.Table, pa.Table]:
+def read_graph(kg: PathArg | None, entities: PathArg | None, *, values: bool = False) -> tuple[pa.Table, pa.Table]:
     """Distinct `TRIPLES` and their `ENTITIES`. Without a file of entities the graph names its own.
 
     A path such as `graph.ttl@de` picks the language of RDF labels. That of `kg` serves `entities` too.
+    With `values`, the dates of an RDF file are ends of facts, and `entities` need not list a date.
     """
     source, language = (None, None) if kg is None else _open(kg)
-    rows, named = (TRIPLES.empty_table(), []) if source is None else _read_triples(source, language)
+    rows, named = (TRIPLES.empty_table(), []) if source is None else _read_triples(source, language, values)
     triples, ids = _distinct_facts(rows)
     if source and len(triples) < len(rows):
         log.info("%s: merged repeated facts: %d", source.path, len(rows) - len(triples))
@@ -75,6 +76,8 @@ def read_graph(kg: PathArg | None, entities: PathArg | None) -> tuple[pa.Table, 
             return triples, own
         table = table.set_column(1, "name", own["name"].take(pc.index_in(table["id"], own["id"])))
     missing = ids.filter(pc.invert(pc.is_in(ids, table["id"])))
+    if values:
+        missing = missing.filter(pc.invert(pc.match_substring_regex(missing, r"^-?\d{4}(-\d\d){0,2}$")))
     if len(missing):
         message = "%s: lacks %d of the graph's %d entities, such as %r; they cannot be found in text"
         log.warning(message, entities and locate(entities), len(missing), len(ids), missing[0].as_py())
@@ -110,14 +113,14 @@ def _open(path: PathArg) -> tuple[Source, str | None]:
     return source, language
 
 
-def _read_triples(source: Source, language: str | None) -> tuple[pa.Table, list[Entity]]:
+def _read_triples(source: Source, language: str | None, values: bool = False) -> tuple[pa.Table, list[Entity]]:
     if source.path.is_dir() and (tables := graphrag.tables_in(source)):
         rows, named = _read_triples(tables[0], None)
         if tables[1] is not None:
             named = [*graphrag.read_entities(tables[1]), *named]
             tables[1].report()
     elif is_rdf(source):
-        rows, named = _as_table(*rdf.read_rdf(source, language))
+        rows, named = _as_table(*rdf.read_rdf(source, language, values))
     elif obo.is_obo(source):
         rows, named = _as_table(*obo.read_obo(source))
     elif graphrag.is_table(source):

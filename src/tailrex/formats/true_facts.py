@@ -16,7 +16,7 @@ _COLUMNS = replace(TRIPLE_COLUMNS, several=("head", "tail"), option="GOLD")
 def read_true_facts(path: PathArg) -> list[tuple[list[str], str, list[str]]]:
     """Each end with all of its names. Unlike in a graph, a list in a cell names one entity in several ways."""
     if is_rdf(source := Source(path)):
-        triples, entities = read_graph(path, None)
+        triples, entities = read_graph(path, None, values=True)
         names = {row["id"]: [row["id"], row["name"] or "", *row["aliases"]] for row in entities.to_pylist()}
         return [(names[row["head"]], row["relation"], names[row["tail"]]) for row in triples.to_pylist()]
     rows = [

@@ -169,6 +169,10 @@ class Preset(BaseModel):
         return self
 
     @property
+    def finds_values(self) -> bool:
+        return self.reader == "document"
+
+    @property
     def takes_encoder(self) -> bool:
         return self.reader == "document" or self.transformer is not None
 

@@ -18,9 +18,9 @@ from tailrex.formats.relations import read_relations
 from tailrex.formats.true_facts import read_true_facts
 from tailrex.readers.document.catalogue import default_relations
 from tailrex.shards.workspace import workspace
+from tailrex.text.graph_values import normal_value
 from tailrex.text.spelling import plain_words
 from tailrex.text.stored import documents_of
-from tailrex.text.values import find_values
 from tailrex.urls import locate
 from tailrex.workflows import reading
 from tailrex.workflows.hub import GENERAL
@@ -45,7 +45,7 @@ def evaluate_list(
 
     With `corpus`, the mentions are found again, which tells the stage of every miss.
     """
-    triples, table = read_graph(kg, entities)
+    triples, table = read_graph(kg, entities, values=True)
     names = _Naming(table)
     if not (true := [Triple(names(*head), relation, names(*tail)) for head, relation, tail in read_true_facts(gold)]):
         raise InputError("it holds no fact", "Give a table of head, relation and tail.", file=gold)
@@ -78,8 +78,7 @@ class _Naming:
 @lru_cache(1 << 16)
 def _comparable(name: str) -> str:
     """A value in normal form, and any other name without case, punctuation or a legal form."""
-    value = next(find_values(name), None)
-    return "".join(plain_words(value[3] if value and value[:2] == (0, len(name)) else name))
+    return "".join(plain_words(normal_value(name) or name))
 
 
 def _by_run(folder: Path | None, names: _Naming) -> Callable[[Triple], str]:

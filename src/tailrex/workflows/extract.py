@@ -70,7 +70,7 @@ def extract(
             listed = None if relations is None else read_relations(relations)
             loaded = load(model, "auto" if (engine, device) == ("ray", "cuda") else device, encoder)  # workers' GPU
             loaded.require_precision(precision)
-            graph = read_graph(kg, entities)
+            graph = read_graph(kg, entities, values=loaded.preset.finds_values)
         search = Search(*graph, entities is not None, listed, ner, ner_types, min_score, include_known, device)
         loaded, sources = loaded.prepared(search), Provenance(space.folder)
         facts = loaded.search(sources.read(corpus, mentions=True), search, space)

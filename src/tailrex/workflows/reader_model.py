@@ -16,7 +16,7 @@ from tailrex.corpus.tags import tag_set
 from tailrex.data.bags import Bags
 from tailrex.data.documents import KINDS
 from tailrex.data.ragged import Array
-from tailrex.data.tables import DOCUMENTS, NA, RELATIONS, TRIPLES, PathArg, positions
+from tailrex.data.tables import DOCUMENTS, NA, RELATIONS, TRIPLES, PathArg, codes, positions
 from tailrex.data.tree import RelationTree
 from tailrex.errors import InputError
 from tailrex.facts.known import FactSet
@@ -27,7 +27,7 @@ from tailrex.facts.ranking import Facts
 from tailrex.facts.relations import relations_of, require_types, types_in
 from tailrex.facts.selection import Cut
 from tailrex.formats.labelled import read_bags
-from tailrex.progress import Stopwatch, track
+from tailrex.progress import Stopwatch, log, track
 from tailrex.readers.bag.reader import BagReader
 from tailrex.readers.document.general import load_general
 from tailrex.readers.document.reader import DocumentReader
@@ -239,8 +239,23 @@ class ReaderModel(Model):
         return reading.facts_in_memory(self, [self.texts(documents, ner, ner_types)], min_score)[0]
 
     def prepared(self, search: Search) -> Self:
-        model = replace(self, memory=self.memory.extended(search.triples, search.entities, search.closed, search.ner))
+        listed = self.relations if search.relations is None else search.relations["id"].to_pylist()
+        triples = self._under(listed, search.triples) if listed else search.triples
+        model = replace(self, memory=self.memory.extended(triples, search.entities, search.closed, search.ner))
         return model if search.relations is None else model.with_relations(search.relations)
+
+    def _under(self, listed: list[str], triples: pa.Table) -> pa.Table:
+        """With each Wikidata property spelled as `listed` has it, since RDF gives P19 as an address."""
+        own: dict[Any, str] = {known: name for name in listed if (known := self.reader.catalogue.by_id(name))}
+        relation, given = codes(triples["relation"])
+        names = [
+            name if name in listed else own.get(self.reader.catalogue.by_id(name), name) for name in given.to_pylist()
+        ]
+        if names and set(names).isdisjoint(listed):
+            log.warning(
+                "none of the graph's relations, such as %r, is one to look for; --relations names them", names[0]
+            )
+        return triples.set_column(1, "relation", pa.array(names, pa.string()).take(relation))
 
     def search(self, documents: Iterable[pa.Table], search: Search, space: Workspace) -> Facts:
         pieces, watch = reading.store_pieces(documents, space), Stopwatch()

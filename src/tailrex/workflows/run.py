@@ -106,13 +106,14 @@ def run(
     folder = OutputFolder(out, outputs, inputs, force, manifests={"model": model_record})
     with folder.writing() as (scratch, work), workspace(work, engine, ray_address) as space:
         listed, sources = None if relations is None else read_relations(relations), Provenance(space.folder)
-        graph = read_graph(kg, entities)
-        search = Search(*graph, entities is not None, listed, ner, ner_types, min_score, include_known, device)
+        graph = read_graph(kg, entities, values=chosen.finds_values)
         pieces = store_pieces(sources.read(corpus, mentions=chosen.reader == "document" or ner is not None), space)
         if preset is None and _needs_fast(chosen, pieces):
             chosen, note = systems.resolve(systems.DEFAULT, settings), f"{_NOT_ENGLISH} {note}"
             log.warning(_NOT_ENGLISH)
             _require_graph(kg, chosen)
+            graph = read_graph(kg, entities)
+        search = Search(*graph, entities is not None, listed, ner, ner_types, min_score, include_known, device)
         job = Job(
             pieces,
             search,

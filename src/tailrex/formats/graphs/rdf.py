@@ -5,11 +5,10 @@ from collections import Counter, defaultdict
 from urllib.parse import unquote
 
 from tailrex.formats.graphs import owl, wikibase
-from tailrex.formats.graphs.statements import OWL, RDFS, TYPE, Entity, Fact, is_blank, read_statements
+from tailrex.formats.graphs.statements import BASE, OWL, RDFS, TYPE, Entity, Fact, is_blank, read_statements
 from tailrex.formats.source import Source
 from tailrex.progress import log
 
-BASE = "urn:tailrex:"
 VOCABULARY = f"{BASE}vocabulary#"
 _ID = f"{VOCABULARY}id"
 _SKOS = "http://www.w3.org/2004/02/skos/core#"
@@ -31,9 +30,9 @@ _NAMESPACE = f"{owl.OBO}hasOBONamespace"
 _QUALIFIED = re.compile(r"(.*\S) \([^()]+\)")
 
 
-def read_rdf(source: Source, language: str | None) -> tuple[list[Fact], list[Entity]]:
+def read_rdf(source: Source, language: str | None, values: bool = False) -> tuple[list[Fact], list[Entity]]:
     """The facts and every resource. Ids are whole IRIs, or in an export those that its facts had."""
-    given = read_statements(source, {*_NAMES, _NAMESPACE, _ID, owl.DEPRECATED})
+    given = read_statements(source, {*_NAMES, _NAMESPACE, _ID, owl.DEPRECATED}, values)
     links, texts = owl.without_axioms(source, wikibase.without_scaffolding(source, given))
     facts: list[Fact] = []
     classes: dict[str, list[str]] = defaultdict(list)

@@ -11,6 +11,7 @@ RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 OWL = "http://www.w3.org/2002/07/owl#"
 TYPE = f"{RDF}type"
+BASE = "urn:tailrex:"
 
 Entity = tuple[str, list[str], list[str]]
 """An id, its names with the main one first, and its types."""
@@ -22,6 +23,9 @@ _TURTLE = re.compile(rb"(#.*\n\s*)*+(@prefix\s|@base\s|(?i:prefix)\s+\S*:\s*<|<\
 _XML = re.compile(rb"<(\?xml\s|!DOCTYPE\s|!--|[\w:]+\s+xmlns)")
 _OTHER_OWL = re.compile(rb"^(Prefix|Ontology) ?[(:]|<Ontology\s[^>]*\bontologyIRI=|<Declaration>", re.MULTILINE)
 _NESTED_ENTITY = re.compile(rb"<!ENTITY\s[^>]*&[^>]*&")
+_DATE_TYPE = re.compile(r"http://www\.w3\.org/2001/XMLSchema#(date|dateTime|gYear|gYearMonth|gMonthDay)")
+_DATE = re.compile(r"(-?\d{4}(?:-\d\d){0,2}|--\d\d-\d\d)(?:T00:00:00)?(?:Z|[+-]\d\d:\d\d)?")
+"""Wikidata gives a date as its midnight. Any other time is a timestamp, which no text states."""
 
 
 class Statement(NamedTuple):
@@ -36,7 +40,7 @@ class Statement(NamedTuple):
 
 class Statements(NamedTuple):
     links: list[Statement]
-    """Those whose value is a resource."""
+    """Those whose value is a resource or, where values are asked for, one of those."""
     texts: list[Statement]
 
 
@@ -51,8 +55,8 @@ def is_blank(node: str) -> bool:
     return node.startswith("_:")
 
 
-def read_statements(source: Source, text_predicates: Collection[str]) -> Statements:
-    """Other literals than those of `text_predicates` are counted and left out."""
+def read_statements(source: Source, text_predicates: Collection[str], values: bool) -> Statements:
+    """Literals are counted and left out, but for those of `text_predicates` and, with `values`, those of `_value`."""
     oxigraph = source.library("pyoxigraph", "rdf")
     found = Statements([], [])
 
@@ -65,9 +69,18 @@ def read_statements(source: Source, text_predicates: Collection[str]) -> Stateme
             found.links.append(Statement(at, name(subject), name(predicate), name(value)))
         elif predicate.value in text_predicates:
             found.texts.append(Statement(at, name(subject), name(predicate), value.value, intern(value.language or "")))
+        elif values and (plain := _value(predicate.value, value)):
+            found.links.append(Statement(at, name(subject), name(predicate), plain))
         else:
-            source.note("skipped statements whose value is a literal, such as a date", at)
+            source.note("skipped statements whose value is a literal" + ", such as a date" * (not values), at)
     return found
+
+
+def _value(predicate: str, literal: Any) -> str | None:
+    """A date, or any value that `export` wrote. The numbers of other graphs are mostly ids and statistics."""
+    if _DATE_TYPE.fullmatch(literal.datatype.value):
+        return (date := _DATE.fullmatch(literal.value)) and date[1]
+    return literal.value if predicate.startswith(f"{BASE}relation/") else None
 
 
 def _parsed(source: Source, oxigraph: Any) -> Iterator[Any]:

@@ -46,7 +46,8 @@ def without_scaffolding(source: Source, given: Statements) -> Statements:
         if kind not in (None, "direct/") or predicate.startswith(_ONTOLOGY):
             return None
         if _ITEM.search(subject):
-            is_address = kind and not _ITEM.search(value) and value not in named  # of an image or a website
+            # Of an image or a website. A date has no colon.
+            is_address = kind and ":" in value and not _ITEM.search(value) and value not in named
             if is_address or (predicate == f"{OWL}sameAs" and _ITEM.search(value)):
                 return None
         return Statement(link.at, subject, predicate, value)
