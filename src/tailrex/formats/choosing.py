@@ -41,15 +41,17 @@ class UnsettledError(Exception):
 # `source` may be a citation, and `from` a date.
 _VAGUE_ENDS = {"source": "target", "src": "dst", "from": "to", "h": "t", "s": "o"}
 _PLAIN_ENDS = {"head": "tail", "subject": "object", "headentity": "tailentity", "entity1": "entity2", "subj": "obj"}
-_PLAIN_ENDS |= {"e1": "e2", "头实体": "尾实体"}
+_PLAIN_ENDS |= {"e1": "e2", "entitya": "entityb", "node1": "node2", "头实体": "尾实体"}
 _ID_ENDS = {"headid": "tailid", "subjectid": "objectid", "sourceid": "targetid", "startid": "endid"}
 _NAME_ENDS = {"headname": "tailname"}
 _ENDS = _ID_ENDS | _PLAIN_ENDS | _NAME_ENDS | _VAGUE_ENDS
 HEAD, TAIL = " ".join(_ENDS), " ".join(_ENDS.values())
 
+_ROW_NUMBERS = {"", "id", "index", "unnamed0"}
 _VAGUE_RELATION = {"edge", "label", "type"}
 _NO_RELATION = re.compile(r"^((un)?directed|true|false|yes|no|[-\d.]+)$", re.IGNORECASE)
 _PLAIN_TEXT = {"text", "content", "contents", "body", "正文", "文本"}
+_WRITTEN = {"entity", "text", "mention", "term"}
 _TITLES = {"document", "article"}
 _PROSE = re.compile(r"""\w \S+ \S.*[.!?]["'”’)\]]*(\s|$)|[。！？]""", re.DOTALL)
 _SEVERAL_WORDS = re.compile(r"\S\s+\S+\s+\S+\s+\S|[\u0e00-\u0eff\u3040-\u9fff]{6}")
@@ -72,6 +74,11 @@ def settle_ends(found: Candidates, columns: list[Column]) -> Candidates:
             is_paired = any(each in pair for each in rivals for pair in pairs)
             if rivals and (head.key in _VAGUE_ENDS or (is_paired and head.key not in ("head", *_ID_ENDS))):
                 raise UnsettledError(side, [taken, *rivals])
+        # In `drug,relation,target,source`, the source is a citation.
+        middle = min((each.position for each in found.get("relation", ())), default=0)
+        unknown = [each for each in columns if each.position < middle < tail.position and each.key not in _ROW_NUMBERS]
+        if head.key == "source" and head.position > tail.position and unknown:
+            raise UnsettledError("head", [unknown[-1], head])
         heads, tails = ([each for each in found[side] if each.key == end.key] for side, end in _sides(head, tail))
     else:  # a lone `source_id` is no end beside a `head`
         heads, tails = (sorted(side, key=lambda each: each.key in ("sourceid", "targetid")) for side in (heads, tails))
@@ -106,6 +113,7 @@ def settle_text(found: Candidates, columns: list[Column]) -> Candidates:
     named = found["text"]
     plain = [each for each in named if each.key in _PLAIN_TEXT]
     prose = [each for each in plain if each.share(_SEVERAL_WORDS) >= 0.5] or _prose_among(named)
+    prose = [each for each in prose if each.key not in _TITLES or each.share(_PROSE) >= 0.5] or prose
     if not prose and not plain:
         prose = _prose_among([each for each in columns if not any(each in others for others in found.values())])
     left = prose or named
@@ -128,19 +136,21 @@ def _prose_among(columns: list[Column]) -> list[Column]:
     return []
 
 
-def settle_label(found: Candidates, _columns: list[Column]) -> Candidates:
+def settle_label(found: Candidates, columns: list[Column]) -> Candidates:
     """To Wikidata a `label` is an entity's name, and to a tagger its type."""
-    entity, names = found["id"][0], found["name"]
+    entity, names = min(found["id"], key=lambda each: each.key == "label"), found["name"]
     label = next((each for each in names if each.key == "label" and each.cells), None)
     if label is None:
         return {}
     others = [each for each in names if each.key != "label"]
     is_coded = entity.share(_ID) > 0.5
     if label.share(_TYPE) > 0.5 or label.repeats >= (4 if is_coded else 2) * entity.repeats:
-        ids = [each for each in found["id"] if each.key != "label"] or found["id"]
-        return {"id": ids, "name": others, "types": found["types"] or [label]}
+        if entity == label:  # the names are in a column with a header of the user's own
+            raise UnsettledError("id", [*(each for each in columns if each != label), label][:3])
+        ids = [each for each in found["id"] if each.key != "label"]
+        return {"id": ids, "name": others or ([] if is_coded else [entity]), "types": found["types"] or [label]}
     is_plainly_name = is_coded or found["types"] or (len(label.cells) >= 10 and label.repeats < 1.2)
-    if entity.key == "entity" and names[0] == label and not is_plainly_name and not _share_words(entity, label):
+    if entity.key in _WRITTEN and names[0] == label and not is_plainly_name and not _share_words(entity, label):
         raise UnsettledError("name", [label, entity])
     return {}
 

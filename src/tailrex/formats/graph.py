@@ -40,7 +40,7 @@ DECIDED_COLUMNS = replace(
 IS_ACCEPTED = dict.fromkeys(("accept", "accepted", "yes", "y", "true", "1", "1.0"), True)
 IS_ACCEPTED |= dict.fromkeys(("reject", "rejected", "no", "n", "false", "0", "0.0"), False)
 
-_NAME = "name entityname label title entity 名称"
+_NAME = "name entityname label itemlabel title entity 名称 text mention term"
 ENTITY_COLUMNS = Layout(
     {
         "id": f"id entityid qid mid identifier uri iri entity item key {_NAME}",
