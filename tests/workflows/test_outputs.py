@@ -8,12 +8,17 @@ import sys
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import tailrex
+from tailrex.corpus.discovery import Discoverer
+from tailrex.corpus.text import Text
+from tailrex.corpus.words import Usage, kept_words
 from tailrex.data.entities import extended_entities
 from tailrex.formats.graph import read_entities
 from tailrex.storage import OutputFile, OutputFolder, WholeFolder, ownership, temporary_folder
+from tests.corpus.tables import documents, entities, triples
 from tests.report.samples import fact
 
 MINE = "head,relation,tail\na,r,b\n"
@@ -140,6 +145,19 @@ def test_given_entities_add_to_the_names_that_a_model_has():
         "Cy": [],
         "Bob": ["Bobby"],
     }
+
+
+@pytest.mark.parametrize("is_kept", [False, True])
+def test_the_names_in_a_text_do_not_depend_on_its_batch(is_kept):
+    text, prose = "Crash barriers held in Oslo.", "They heard a crash. A loud crash came. One more crash followed."
+    words = kept_words(Usage.of(Text.of(pa.array([prose]))).to_arrays()) if is_kept else None
+    find = Discoverer(entities("Crash", "Oslo"), triples(), words=words)
+    found = [len(find(documents(*batch)).candidates) for batch in ([text], [text, prose])]
+    assert found == ([0, 0] if is_kept else [2, 2])
+
+
+def test_a_model_keeps_the_ordinary_words_of_its_corpus(demo):
+    assert len(tailrex.load(demo.folder / "model").words.ordinary) > 20
 
 
 @pytest.mark.parametrize(

@@ -10,9 +10,11 @@ import pyarrow.compute as pc
 from tailrex.corpus.names import Names
 from tailrex.corpus.ner import Tagger, load_tagger
 from tailrex.corpus.resolve import links_of
-from tailrex.corpus.scan import MAX_BAG, Grouping, Scan, ordinary_words, shard_documents
+from tailrex.corpus.scan import MAX_BAG, Grouping, Scan, shard_documents
 from tailrex.corpus.scanner import Scanner
 from tailrex.corpus.tags import Tags
+from tailrex.corpus.text import Text
+from tailrex.corpus.words import Usage, Words
 from tailrex.data.bags import Bags
 from tailrex.progress import log
 from tailrex.shards.workspace import Workspace
@@ -28,12 +30,19 @@ class Discovery(NamedTuple):
 
 
 class Discoverer:
-    """Finds pairs in a few texts, in memory. It builds the name matcher once, and threads may share it."""
+    """Finds pairs in a few texts, in memory. It builds the name matcher once, and threads may share it.
+
+    Without `words`, only the fixed lists say which are ordinary, so that no text's mentions depend on another text.
+    """
 
     def __init__(
-        self, entities: pa.Table, known: pa.Table, taggers: Callable[[str, str], Tagger] = load_tagger
+        self,
+        entities: pa.Table,
+        known: pa.Table,
+        taggers: Callable[[str, str], Tagger] = load_tagger,
+        words: Words | None = None,
     ) -> None:
-        self._entities = entities.combine_chunks()
+        self._entities, self._words = entities.combine_chunks(), words
         self._names = Names(self._entities)
         self._links = links_of(self._names, self._entities, known)
         self._space, self._tagger = Workspace(), lru_cache(1)(taggers)
@@ -49,7 +58,8 @@ class Discoverer:
         tags = Tags(self._entities, None if ner is None else self._tagger(str(ner), device), ner_types)
         shards = shard_documents(documents, self._space, tags)
         tagging = tags.finish()
-        scanner = Scanner(self._names, self._links, ordinary_words(shards[0]), tagging)
+        words = self._words or Words(Usage.of(Text.of(shards[0]["text"]))._replace(ordinary=pa.array([], pa.string())))
+        scanner = Scanner(self._names, self._links, words, tagging)
         grouping = Grouping(self._entities, tagging, self._space)
         for shard in shards:
             grouping.add(scanner(shard))

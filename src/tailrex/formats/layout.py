@@ -99,7 +99,8 @@ class Layout:
                     continue
                 raise
             for name in settled.keys() & found.keys() - self.chosen.keys():
-                found[name] = [each for each in settled[name] if each in free or each in found[name]]
+                allowed = free + found[name] + (found["id"] if name == "name" else [])
+                found[name] = [each for each in settled[name] if each in allowed]
         for name in (*self.required, "name"):
             twins = [each for each in found.get(name, ()) if each.key == found[name][0].key]
             if any(each.cells != twins[0].cells for each in twins):

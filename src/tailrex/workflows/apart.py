@@ -31,7 +31,7 @@ _COUNTED = ("sentences", "mentions")
 
 
 class Apart(ABC, Generic[Input]):
-    """`Model.extract` pools its texts: they share bags, and together decide which words are names. Inputs do not."""
+    """`Model.extract` pools its texts: they share bags. Inputs do not."""
 
     def __init__(self, model: Model, ner: str | None, ner_types: str | Collection[str]) -> None:
         self.model, self._tagging = model, (ner, ner_types)

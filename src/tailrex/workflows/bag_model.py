@@ -11,6 +11,7 @@ import torch
 from tailrex.corpus.discovery import Discoverer, log_limits, mark_new, new_entities
 from tailrex.corpus.scan import Scan, scan_corpus
 from tailrex.corpus.tags import Tags
+from tailrex.corpus.words import Words, kept_words
 from tailrex.data.bags import Bags
 from tailrex.data.entities import extended_entities
 from tailrex.data.matching import joins_numbered
@@ -127,7 +128,11 @@ class BagModel(Model):
 
     @cached_property
     def discoverer(self) -> Discoverer:
-        return Discoverer(self.entities, self.known_triples(), named_tagger)
+        return Discoverer(self.entities, self.known_triples(), named_tagger, self.words)
+
+    @cached_property
+    def words(self) -> Words | None:
+        return kept_words(self.knowledge.arrays)
 
     def search(self, documents: Iterable[pa.Table], search: Search, space: Workspace) -> Facts:
         known = pa.concat_tables([search.triples, self.known_triples()])
@@ -139,7 +144,7 @@ class BagModel(Model):
         table = extended_entities(self.entities, search.entities)
         known = pa.concat_tables([search.triples, self.known_triples()])
         tags = Tags(table, None if search.ner is None else named_tagger(search.ner, str(self.device)), search.ner_types)
-        scan = scan_corpus(iter(documents), table, known, space=space, tags=tags, sample_bytes=0)
+        scan = scan_corpus(iter(documents), table, known, space=space, tags=tags, sample_bytes=0, words=self.words)
         log_limits(scan, tags)
         return scan, tags
 

@@ -124,7 +124,9 @@ def scan_for_prior(model: "ReaderModel", pieces: Shards, space: Workspace) -> Sc
     if model.prior is None:
         return None
     texts = (piece.select(["id", "text"]) for piece in pieces)
-    return scan_corpus(texts, model.entities, model.known_triples(), space=space, sample_bytes=0)
+    return scan_corpus(
+        texts, model.entities, model.known_triples(), space=space, sample_bytes=0, words=model.prior.words
+    )
 
 
 def merged_facts(
