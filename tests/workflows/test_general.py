@@ -227,6 +227,13 @@ def test_wikidatas_rdf_makes_facts_and_dates_known(caplog):
     assert "none of the graph's relations, such as 'born_in'" in caplog.text
 
 
+def test_a_list_is_measured_by_whole_values(caplog):
+    facts = tailrex.load("general").extract(["Ada Lund was born on 1.5.", "Bo Berg was born on 1 May 1900."])
+    rows = ["Ada Lund,P569,15", 'Bo Berg,P569,"May 1, 1900"', "Cy Dahl,P569,01/05/1900", "+++,P19,***"]
+    result = tailrex.evaluate(facts, file("gold.csv", "head,relation,tail", *rows))
+    assert (result.listed, result.right, result.gold) == (2, 1, 4) and "reads two ways" in caplog.text
+
+
 def test_a_list_is_measured_and_its_misses_are_traced(cli):
     texts = [
         "Ada Lund married Bo Berg.\nAda Lund was born on 1 May 1900.\nCy Dahl perhaps was born in Oslo.",

@@ -1,5 +1,6 @@
 """Measure a file of facts against a table of true ones, and find where each miss was lost."""
 
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -16,6 +17,7 @@ from tailrex.formats.facts import read_facts
 from tailrex.formats.graph import read_entities, read_graph
 from tailrex.formats.relations import read_relations
 from tailrex.formats.true_facts import read_true_facts
+from tailrex.progress import log
 from tailrex.readers.document.catalogue import default_relations
 from tailrex.shards.workspace import workspace
 from tailrex.text.graph_values import normal_value
@@ -28,6 +30,8 @@ from tailrex.workflows.load import load
 from tailrex.workflows.model import Search
 from tailrex.workflows.reader_model import ReaderModel
 from tailrex.workflows.run import ENTITIES_FOUND
+
+_TWO_WAYS = re.compile(r"\d\d?[/.-]\d\d?[/.-]\d{4}")
 
 
 def evaluate_list(
@@ -49,6 +53,10 @@ def evaluate_list(
     names = _Naming(table)
     if not (true := [Triple(names(*head), relation, names(*tail)) for head, relation, tail in read_true_facts(gold)]):
         raise InputError("it holds no fact", "Give a table of head, relation and tail.", file=gold)
+    if unread := [name for fact in true for name in fact.tail if _TWO_WAYS.fullmatch(name)]:
+        log.warning(
+            "true facts whose date reads two ways, such as %s: %d. Write it as 1999-12-31.", unread[0], len(unread)
+        )
     symmetric = {relation.id for relation in default_relations() if relation.symmetric}
     symmetric |= {row["id"] for row in (read_relations(relations).to_pylist() if relations else ()) if row["symmetric"]}
     folder = None if isinstance(facts, pa.Table) or not isinstance(file := locate(facts), Path) else file.parent
@@ -78,7 +86,7 @@ class _Naming:
 @lru_cache(1 << 16)
 def _comparable(name: str) -> str:
     """A value in normal form, and any other name without case, punctuation or a legal form."""
-    return "".join(plain_words(normal_value(name) or name))
+    return normal_value(name) or "".join(plain_words(name)) or name
 
 
 def _by_run(folder: Path | None, names: _Naming) -> Callable[[Triple], str]:

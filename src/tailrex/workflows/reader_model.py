@@ -141,6 +141,8 @@ class ReaderModel(Model):
 
     def with_relations(self, listed: pa.Table) -> Self:
         relations = relations_of(listed, self.known_triples(), self.entities)
+        if absent := {*listed["inverse"].drop_null().to_pylist()} - {*listed["id"].to_pylist()}:
+            log.warning("inverses that are not listed, and so have no effect: %d, such as %r", len(absent), min(absent))
         return replace(self, network=self.reader.with_relations(relations), listed=listed)
 
     def _widened(self, relation: dict[str, Any], examples: Bags) -> Self:
