@@ -4,7 +4,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import torch
@@ -16,18 +16,24 @@ from tailrex.progress import log
 from tailrex.readers.document.catalogue import default_relations
 from tailrex.readers.document.excerpts import Verdicts, sample_excerpts
 from tailrex.readers.document.finetuning import features_of, finetune
+from tailrex.readers.document.network import Network
+from tailrex.readers.document.passages import Passage
 from tailrex.readers.document.probe import PairTable, average_precision, fit, pair_table, top_precision
 from tailrex.readers.document.reader import DocumentReader, constrained
 from tailrex.readers.document.relations import inverted, relation_logits
 
-SAMPLE_CHARACTERS = 1_500_000
+SAMPLE = 1_500_000
+"""Characters."""
 TRAINING_TOKENS = 400_000
 _EPOCHS = 4
 _FOLDS = 5
-_SPREAD = 0.05
+_SPREADS = {"threshold": 0.001, "vectors": 0.12}
+"""How far a vector's weights may move. With the first, only its scale and bias do."""
 _USUAL_COVERAGE, _LEAST_COVERAGE = 0.7, 0.35
 _PLENTY = 150
 """So many labels of a relation are enough to train the network on, and to judge it by a fifth of them."""
+_MOST_TRAINED = 8
+"""The budget trains the network for a few relations. Shared among many, it would only teach their types."""
 
 
 def adapt(
@@ -45,53 +51,78 @@ def adapt(
     A relation with a Wikidata id that the reader knows stays as it is: a graph's labels, which miss most facts, would
     only teach it to list fewer. With `marked`, only each document's first pair is labelled.
     """
-    verdicts = _verdicts(reader, facts, rejected)
-    sample = sample_excerpts(
-        documents if verdicts else (), verdicts, len(reader.relations), SAMPLE_CHARACTERS, marked, seed
-    )
+    verdicts, pretrained = _verdicts(reader, facts, rejected), bool(reader.catalogue.relations)
+    sample = sample_excerpts(documents if verdicts else (), verdicts, len(reader.relations), SAMPLE, marked, seed)
     table, passages = pair_table(reader, sample.excerpts, marked)
     learned = ((table.labels > 0) & (table.weights > 0)).any(0).nonzero()[:, 0].tolist()
-    pretrained = bool(reader.catalogue.relations)
+    if not learned and not pretrained:
+        cause = "this encoder has not been pretrained to read, and the text holds none of your facts"
+        raise InputError(cause, "Give facts that the text states, or leave --encoder out.")
     if not learned:
-        if not pretrained:
-            cause = "this encoder has not been pretrained to read, and the text holds none of your facts"
-            raise InputError(cause, "Give facts that the text states, or leave --encoder out.")
-        return reader, {"kept": "nothing to learn"}
-
-    vectors = reader.vectors.cpu().clone()
-    same = _start_from_known(reader, table, learned, vectors) if pretrained else {}
+        return reader, {}
     record: dict[str, Any] = {"excerpts": len(sample.excerpts), "labels": int((table.labels > 0).sum())}
-    record |= {"same_as": {reader.relations[row].id: name for row, name in same.items()}, "kept": "start"}
-    network, learned = reader.network, [row for row in learned if row not in same]
-    if learned:
-        table, offsets = table.columns(learned), torch.from_numpy(sample.boost[learned]).float().log()
-        names = torch.tensor(
-            [zlib.crc32(f"{seed}{each.document.id}{each.document.text}".encode()) for each in sample.excerpts]
-        )
-        fold, start = names[table.places[:, 0]] % _FOLDS, vectors[learned]
-        plenty = int((table.labels > 0).sum(0).max()) >= _PLENTY
-        held, logits = _cross_validated(table, fold, 1 if plenty else _FOLDS, start, offsets)
-        measured = {"start": average_precision(held, relation_logits(held.features, start) + offsets)}
-        measured["vectors"], coverage = (
-            average_precision(held, logits),
-            max(top_precision(held, logits), _LEAST_COVERAGE),
-        )
-        if measured["vectors"] >= measured["start"] or not pretrained:
-            vectors[learned], record["kept"] = fit(table, start, offsets, coverage, _SPREAD), "vectors"
-        if plenty or epochs or not pretrained:
-            held, rest = table.take(fold == 0), table.take(fold != 0) if (fold != 0).any() else table
-            size = sum(len(passages[each].ids) for each in rest.places[:, 1].unique().tolist())
-            tokens = epochs * size if epochs else min(_EPOCHS * size, TRAINING_TOKENS)
-            warm = fit(rest, start, offsets, coverage, _SPREAD)
-            tuned, rows = finetune(reader, passages, rest, warm, offsets, coverage, tokens, seed)
-            logits = relation_logits(features_of(tuned, reader, passages, held), rows) + offsets
-            measured["network"] = average_precision(held, logits)
-            before = (average_precision(held, relation_logits(held.features, each) + offsets) for each in (start, warm))
-            if measured["network"] > max(before) or not pretrained:
-                network, vectors[learned], record["kept"] = tuned, rows, "network"
-        record |= {"coverage": round(coverage, 3), "held_out_average_precision": measured}
-    log.info("adapted on %(labels)d labels in %(excerpts)d excerpts", record)
+    log.info("adapting on %(labels)d labels in %(excerpts)d excerpts", record)
+
+    network, vectors = reader.network, reader.vectors.cpu().clone()
+    same = _start_from_known(reader, table, learned, vectors) if pretrained else {}
+    record["same_as"] = {reader.relations[row].id: name for row, name in same.items()}
+    if learned := [row for row in learned if row not in same]:
+        # Copies of one text fall into one fold.
+        folds = torch.tensor([zlib.crc32(f"{seed}{each.document.text}".encode()) % _FOLDS for each in sample.excerpts])
+        offsets = torch.from_numpy(sample.boost[learned]).float().log()
+        problem = _Problem(table.columns(learned), folds[table.places[:, 0]], vectors[learned], offsets)
+        network, vectors[learned], outcome = _learn(reader, passages, problem, epochs, seed)
+        record |= outcome
     return replace(reader, network=network, vectors=constrained(vectors, reader.relations).to(reader.device)), record
+
+
+class _Problem(NamedTuple):
+    """The relations to learn are the columns of `table`, and the rows of `start` and `offsets`."""
+
+    table: PairTable
+    folds: Tensor
+    start: Tensor
+    offsets: Tensor
+
+    def fitted(self, rows: Tensor, coverage: float, spread: float) -> Tensor:
+        table = self.table.take(rows)
+        return fit(table, self.start, self.offsets, coverage, spread) if len(table.features) else self.start
+
+    def cross_validated(self, folds: int, spread: float) -> Tensor:
+        """The logits of the pairs in the first `folds`, by vectors that were fitted to the other pairs."""
+        logits = torch.zeros(self.table.labels.shape)
+        for held in (self.folds == fold for fold in range(folds)):
+            logits[held] = relation_logits(self.table.features[held], self.fitted(~held, _USUAL_COVERAGE, spread))
+        return logits[self.folds < folds] + self.offsets
+
+
+def _learn(
+    reader: DocumentReader, passages: Sequence[Passage], problem: _Problem, epochs: int | None, seed: int
+) -> tuple[Network, Tensor, dict[str, Any]]:
+    """Of the ways in `_SPREADS` and training the whole network, the one that ranks held-out labels best."""
+    table, untrained = problem.table, not reader.catalogue.relations
+    most = int((table.labels > 0).sum(0).max())
+    trains = bool(epochs) or untrained or most >= max(_PLENTY, int((table.labels > 0).sum()) // _MOST_TRAINED)
+    folds = 1 if trains or most >= _PLENTY else _FOLDS
+    held = table.take(problem.folds < folds)
+    logits = {way: problem.cross_validated(folds, spread) for way, spread in _SPREADS.items()}
+    measured = {way: average_precision(held, each) for way, each in logits.items()}
+    kept = max(measured, key=measured.__getitem__)
+    coverage = max(top_precision(held, logits[kept]), _LEAST_COVERAGE)
+    network, vectors = reader.network, None
+    if trains:
+        rest = problem.folds != 0 if problem.folds.any() else problem.folds == 0
+        size = sum(len(passages[each].ids) for each in table.places[rest, 1].unique().tolist())
+        tokens = epochs * size if epochs else min(_EPOCHS * size, TRAINING_TOKENS)
+        start = problem.fitted(rest, coverage, _SPREADS[kept])
+        trained, rows = finetune(reader, passages, table.take(rest), start, problem.offsets, coverage, tokens, seed)
+        scored = relation_logits(features_of(trained, reader, passages, held), rows) + problem.offsets
+        measured["network"] = average_precision(held, scored)
+        if measured["network"] > measured[kept] or untrained:
+            network, vectors, kept = trained, rows, "network"
+    if vectors is None:
+        vectors = problem.fitted(problem.folds >= 0, coverage, _SPREADS[kept])
+    return network, vectors, {"kept": kept, "coverage": coverage, "held_out_average_precision": measured}
 
 
 def _verdicts(reader: DocumentReader, facts: pa.Table, rejected: pa.Table | None) -> Verdicts:
@@ -131,15 +162,3 @@ def _start_from_known(reader: DocumentReader, table: PairTable, rows: Sequence[i
         if best % len(known) < len(default_relations()) and precision[place, best] >= 0.3:
             same[row] = "^" * (best >= len(known)) + reader.catalogue.relations[best % len(known)].id
     return same
-
-
-def _cross_validated(
-    table: PairTable, fold: Tensor, folds: int, start: Tensor, offsets: Tensor
-) -> tuple[PairTable, Tensor]:
-    """The pairs of the first `folds`, and their logits by vectors that were fitted to the other pairs."""
-    logits = relation_logits(table.features, start)
-    for each in range(folds):
-        if (fold == each).any() and (fold != each).any():
-            fitted = fit(table.take(fold != each), start, offsets, _USUAL_COVERAGE, _SPREAD)
-            logits[fold == each] = relation_logits(table.features[fold == each], fitted)
-    return table.take(fold < folds), logits[fold < folds] + offsets

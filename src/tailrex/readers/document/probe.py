@@ -129,6 +129,8 @@ def average_precision(table: PairTable, logits: Tensor) -> float:
 def top_precision(table: PairTable, logits: Tensor) -> float:
     """The share of the surest statements that have a label. They are nearly all true, so this is the coverage."""
     right, listed = _ranking(table, logits)
+    if not len(right):
+        return 0.0
     top = int(torch.searchsorted(listed, max(float(right.sum()) / 4, 15.0)).clamp(max=len(listed) - 1))
     return float((right[: top + 1].sum() + 2) / (listed[top] + 3))
 

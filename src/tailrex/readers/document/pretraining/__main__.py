@@ -17,13 +17,13 @@ from tailrex.readers.document.network import Network
 from tailrex.readers.document.pretraining import teachers
 from tailrex.readers.document.pretraining.episodes import Episodes
 from tailrex.readers.document.pretraining.sources import Sources, read_sources
-from tailrex.readers.document.pretraining.student import teach
-from tailrex.readers.document.pretraining.templates import Written
+from tailrex.readers.document.pretraining.student import from_labels, from_teachers, teach
+from tailrex.readers.document.pretraining.templates import TemplateExamples, Written
 from tailrex.readers.document.pretraining.trainer import Trainer
 
-ENCODER = "sentence-transformers/all-MiniLM-L12-v2", "a50ef00143b4d5391434df20ae11632588ac25be"
+ENCODER = "sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 TEACHER = "cross-encoder/nli-deberta-v3-base", "6c749ce3425cd33b46d187e45b92bbf96ee12ec7"
-TAGGER_LAYERS = 4
+TAGGER_LAYERS = 3
 
 
 def run_teachers(folder: Path, work: Path, encoder: Encoder, length: float) -> None:
@@ -54,8 +54,15 @@ def run_student(
     trainer = _trainer(sources, encoder, work / f"{out.name}.checkpoint", 0, length, tagger_layers=TAGGER_LAYERS)
     taught = torch.tensor([relation.id not in withheld for relation in relations])
     trainer.episodes = Episodes(trainer.network.relations, encoder, relations, sources.wordings, taught)
-    labelled = teachers.relabelled_documents(data, work), teachers.relabelled_sentences(data, work)
-    teach(trainer, data, *labelled, written, relations, (~taught).nonzero()[:, 0].tolist())
+    texts = [TemplateExamples(written, each, relations, data.rules) for each in (written.everyday, written.fields)]
+    if (work / "teacher.npz").exists():
+        schedule = from_teachers(data, texts[0], texts[1], work)
+    else:
+        schedule = from_labels(data, *texts)
+        for layer in trainer.network.encoder.modules():
+            if isinstance(layer, torch.nn.Dropout):
+                layer.p = 0.0  # it sees each document only a few times
+    teach(trainer, schedule, (~taught).nonzero()[:, 0].tolist())
     record = {"encoder": name[0], "revision": name[1], "length": length, "withheld": list(withheld)}
     write_general(out, trainer.network, encoder, relations, record)
     log.info("wrote %s", out)
@@ -73,6 +80,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="a folder with docred/ and pretraining/, as docs/reader.md lists them")
     parser.add_argument("work", type=Path, help="a folder for checkpoints and the teachers' labels")
     parser.add_argument("--name", default="shipped", help="the folder within it that gets the weights")
+    parser.add_argument("--teachers", action="store_true", help="relabel the data with larger encoders first, on a GPU")
     parser.add_argument("--length", type=float, default=1.0, help="scales the number of steps")
     parser.add_argument("--withhold", nargs="*", default=[], metavar="ID", help="relations to keep out, for ablations")
     given = parser.parse_args()
@@ -80,7 +88,7 @@ def main() -> None:
     log.setLevel(logging.INFO)
     keep_few_routines()
     given.work.mkdir(parents=True, exist_ok=True)
-    if not (given.work / "teacher.npz").exists():
+    if given.teachers:
         run_teachers(given.data, given.work, fetch_encoder(*TEACHER), given.length)
     encoder = fetch_encoder(*ENCODER)
     run_student(given.data, given.work, given.work / given.name, encoder, ENCODER, given.length, given.withhold)

@@ -1,44 +1,53 @@
-"""The small reader that is shipped. It learns from the teachers' labels and the model-written text."""
+"""The small reader that is shipped. It learns from public labels or the teachers', and from model-written text."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import torch
 
-from tailrex.data.documents import Document, Mention, Relation
+from tailrex.data.documents import Document, Mention
 from tailrex.readers.document.learning import Example
 from tailrex.readers.document.pretraining.steps import Draw, Stream, drawn_from
-from tailrex.readers.document.pretraining.teachers import Labelled
-from tailrex.readers.document.pretraining.templates import TemplateExamples, Written
+from tailrex.readers.document.pretraining.teachers import Labelled, covered, relabelled_documents, relabelled_sentences
 from tailrex.readers.document.pretraining.trainer import Phase, Trainer
 
-ON_ALL = Phase("all text", 9000, 2e-4, 1e-3)
+ON_PARTIAL = Phase("partial labels", 5500, 1.3e-4, 6e-4, (0.0, 0.76))
+ON_COMPLETE = Phase("complete labels", 2000, 1.3e-4, 6e-4, (0.76, 1.0))
+ON_RELABELLED = Phase("the teachers' labels", 9000, 2e-4, 1e-3)
+
+Schedule = list[tuple[Phase, list[Stream]]]
 
 
-def teach(
-    trainer: Trainer,
-    data: Labelled,
-    documents: Sequence[Example],
-    sentences: Sequence[Example],
-    written: Written,
-    relations: Sequence[Relation],
-    withheld: Collection[int] = (),
-) -> None:
-    """Nothing is learned about the `withheld` relations. At the end, a score of 0.5 gives the best held-out F1."""
-    everyday, fields = (
-        TemplateExamples(written, each, relations, data.rules) for each in (written.everyday, written.fields)
-    )
-    whole = _mixed([drawn_from(documents), drawn_from(data.complete)], [0.88, 0.12])
-    short = _mixed([drawn_from(sentences), everyday], [0.62, 0.38])
-    streams = [
-        Stream(whole, 32, 0.5),
-        Stream(partial(_joined, short), 96, 0.28),
-        Stream(partial(_joined, fields), 48, 0.07),
-        Stream(whole, 24, 0.09, tagging=True),
-        Stream(partial(_joined, short), 96, 0.06, tagging=True),
+def from_labels(data: Labelled, everyday: Draw, fields: Draw) -> Schedule:
+    """Small batches, for a CPU. The few fully labelled documents count most at the end, when they are still fresh."""
+    partial_labels, complete = drawn_from(data.partial), drawn_from(data.complete)
+    sentences, everyday, fields = (partial(_joined, each) for each in (drawn_from(data.sentences), everyday, fields))
+
+    def streams(documents: Draw, *shares: float) -> list[Stream]:
+        kinds = [(documents, 2), (complete, 2), (sentences, 10), (everyday, 16), (fields, 12)]
+        reading = [Stream(*kind, share) for kind, share in zip(kinds, shares, strict=False)]
+        return [*reading, Stream(partial_labels, 2, shares[-2], True), Stream(everyday, 16, shares[-1], True)]
+
+    doubted = drawn_from(covered(data.partial, data.coverage / 2))
+    return [
+        (ON_PARTIAL, streams(partial_labels, 0.56, 0.02, 0.11, 0.13, 0.05, 0.10, 0.03)),
+        (ON_COMPLETE, streams(doubted, 0.27, 0.38, 0.05, 0.17, 0.04, 0.07, 0.02)),
     ]
-    trainer.train(ON_ALL, [each._replace(draw=partial(_without, list(withheld), each.draw)) for each in streams])
+
+
+def from_teachers(data: Labelled, everyday: Draw, fields: Draw, work: Path) -> Schedule:
+    whole = _mixed([drawn_from(relabelled_documents(data, work)), drawn_from(data.complete)], [0.88, 0.12])
+    short = partial(_joined, _mixed([drawn_from(relabelled_sentences(data, work)), everyday], [0.62, 0.38]))
+    reading = [Stream(whole, 32, 0.5), Stream(short, 96, 0.28), Stream(partial(_joined, fields), 48, 0.07)]
+    return [(ON_RELABELLED, [*reading, Stream(whole, 24, 0.09, True), Stream(short, 96, 0.06, True)])]
+
+
+def teach(trainer: Trainer, schedule: Schedule, withheld: list[int]) -> None:
+    """Nothing is learned about the `withheld` relations. At the end, a score of 0.5 gives the best held-out F1."""
+    for phase, streams in schedule:
+        trainer.train(phase, [each._replace(draw=partial(_without, withheld, each.draw)) for each in streams])
     with torch.no_grad():
         trainer.network.relations.free[:, -1] -= torch.tensor(trainer.measure()[1]).logit().item()
 

@@ -26,6 +26,8 @@ class Phase(NamedTuple):
     steps: int
     encoder_rate: float
     head_rate: float
+    span: tuple[float, float] = (0.0, 1.0)
+    """Its part of one rise and fall of the rates."""
 
 
 @dataclass
@@ -63,7 +65,8 @@ class Trainer:
             if step and (done == steps or done % max(steps // 4, 50) == 0):
                 log.info("%s, step %d of %d: held-out F1 %.3f from %.2f", phase.name, done, steps, *self.measure())
                 self.network.train()
-            return done / steps
+            low, high = phase.span
+            return 1.0 if done == steps else low + (high - low) * done / steps
 
         if first < steps:
             batches = Batches(streams, self.encoder, self.swap_names, self.seed << 20 | self._taken, self.variety)
