@@ -119,9 +119,9 @@ def test_a_discoverer_builds_its_matcher_once_and_remembers_no_text(monkeypatch)
     find = discovery.Discoverer(entities("Ann Brook", "Oslo", "Cy"), triples(("Oslo", "r", "Cy"), ("Cy", "r", "Oslo")))
     monkeypatch.setattr(names, "Lexicon", None)
     person = "Ann Brook sang. Then Brook left Oslo."
-    water = person + " A brook is a brook, and a brook runs."
+    stranger = "Then Brook left Oslo."
     with ThreadPoolExecutor(4) as pool:
-        found = list(pool.map(lambda each: find(documents(each)), [person, water] * 10))
+        found = list(pool.map(lambda each: find(documents(each)), [person, stranger] * 10))
     assert [pairs(each.candidates) for each in found] == [[("Ann Brook", "Oslo"), ("Oslo", "Ann Brook")], []] * 10
 
 
