@@ -116,7 +116,9 @@ def test_a_model_of_bags_refuses_other_relations(saved):
         tailrex.extract(saved, corpus("Text."), relations=file("relations.csv", "id", "P19"))
 
 
-def test_other_languages_are_refused():
+def test_other_languages_are_refused(saved):
+    with pytest.raises(tailrex.InputError, match="all that general tags"):
+        tailrex.load(saved).extract(GERMAN, ner="general")
     with pytest.raises(tailrex.InputError, match=r"not in English.*--preset fast"):
         tailrex.extract("general", corpus(GERMAN))
     with pytest.raises(tailrex.InputError, match="not in English"):
