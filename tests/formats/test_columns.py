@@ -63,6 +63,12 @@ def test_the_ends_of_a_fact_belong_together(table, content):
     assert rows(read_graph(table(content), None)[0]) == [("a", "r", "b")]
 
 
+def test_a_graph_loses_its_rejected_rows_however_they_are_typed(table, caplog):
+    path = table("head,relation,tail,decision\na,r,b,Reject.\nc,r,d,unsure\ne,r,f,\n")
+    assert rows(read_graph(path, None)[0]) == [("c", "r", "d"), ("e", "r", "f")]
+    assert "neither accept nor reject: 1" in caplog.text
+
+
 def test_a_graph_with_ids_and_names_names_its_entities(table):
     triples, entities = read_graph(table("head,head_id,relation,tail,tail_id\nKari,1,r,Oslo,2\n,3,r,Oslo,2\n"), None)
     assert rows(triples) == [("1", "r", "2"), ("3", "r", "2")]

@@ -1,6 +1,7 @@
 """The knowledge graph and the table of its entities."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice, product
@@ -186,7 +187,9 @@ def _read_table(source: Source) -> tuple[pa.Table, list[Entity]]:
             if not (decision or head_name or tail_name) and _is_plain(head, relation, tail):
                 yield head, relation, tail
                 continue
-            if IS_ACCEPTED.get(decision.casefold()) is False:
+            word = unicodedata.normalize("NFKC", decision).casefold().rstrip(".")
+            source.note("kept facts whose decision is neither accept nor reject", at, word not in ("", *IS_ACCEPTED))
+            if IS_ACCEPTED.get(word) is False:
                 source.note("skipped rejected facts", at)
                 continue
             heads, tails = items(head, head_name), items(tail, tail_name)
