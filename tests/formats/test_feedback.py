@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tailrex import InputError
 from tailrex.formats.cells import escaped, unescaped
-from tailrex.formats.feedback import FEEDBACK, read_feedback
+from tailrex.formats.feedback import FEEDBACK, lessons, read_feedback
 
 SENTENCE = {"document": "a.txt", "text": "😀 Kari, Oslo", "head_span": [2, 6], "tail_span": [8, 12]}
 DECISION = {"head": "'=e1", "relation": "born_in", "tail": "e2", "decision": "accept"}
@@ -19,14 +19,33 @@ def saved(folder, *decisions):
 
 
 def test_the_last_decision_wins_and_keeps_its_sentences(tmp_path, caplog):
+    caplog.set_level("INFO", "tailrex")
     last = DECISION | {"decision": "reject", "head_name": "Kari", "evidence": [SENTENCE | {"score": 0.5}]}
     table = read_feedback(saved(tmp_path, DECISION, DECISION | {"tail": 7}, last))
     assert table.schema == FEEDBACK
-    assert [tuple(row.values()) for row in table.to_pylist()] == [
+    assert [tuple(row.values())[:7] for row in table.to_pylist()] == [
         ("'=e1", "born_in", "e2", False, "Kari", None, [SENTENCE]),
         ("'=e1", "born_in", "7", True, None, None, []),
     ]
     assert "replace an earlier one on the same fact: 1" in caplog.text
+    assert "both accepted and rejected: 1" in caplog.text
+
+
+def test_the_newest_decision_stands_unless_it_was_overruled(tmp_path):
+    ann = DECISION | {"reviewer": "Ann", "decided_at": "2027-01-01T09:00:00.000Z"}
+    bo = DECISION | {"decision": "reject", "reviewer": "Bo", "decided_at": "2027-01-01T10:00:00+02:00"}
+    (row,) = read_feedback(saved(tmp_path, ann, bo)).to_pylist()
+    assert row["reviewer"] == "Ann"
+    assert row["rivals"] == [{"decision": "reject", "reviewer": "Bo", "decided_at": "2027-01-01T08:00:00.000Z"}]
+    (row,) = read_feedback(saved(tmp_path, bo | {"overrules": [ann]}, ann)).to_pylist()
+    assert (row["reviewer"], row["rivals"]) == ("Bo", [])
+
+
+def test_an_accepted_suggestion_is_no_lesson_in_reading(tmp_path):
+    faint = {"evidence": [SENTENCE | {"score": 0.2}]}
+    changes = [{}, faint, {"text_score": 0.1}, {"stated": False}, faint | {"stated": True}, faint | {"decision": "no"}]
+    file = saved(tmp_path, *(DECISION | {"tail": tail} | change for tail, change in enumerate(changes)))
+    assert lessons(read_feedback(file))["tail"].to_pylist() == ["0", "4", "5"]
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.tsv", "a.xlsx"])

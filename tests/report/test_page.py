@@ -8,6 +8,7 @@ from tailrex.data.tables import ENTITIES, TRIPLES
 from tailrex.data.tree import RelationTree
 from tailrex.evaluation.summary import evaluate_scores
 from tailrex.report import page as report
+from tailrex.report.names import relation_names
 from tailrex.workflows.align import align
 from tests.evaluation.cases import labelled_bags, random_case
 from tests.report.samples import FORMULA, MARKUP, fact, numbered
@@ -18,7 +19,7 @@ def texts(page, selector):
 
 
 def heads(page):
-    return texts(page, "#list h3 bdi:first-child")
+    return texts(page, "#list h3 a:first-child")
 
 
 def entities(**types):
@@ -31,15 +32,16 @@ def test_markup_stays_text_everywhere(show):
     why = {"text": 1, "prototypes": [{"relation": MARKUP, "similarity": 0.5}]}
     facts = [fact(MARKUP, ((0, 5), (12, 16)), tail_name=FORMULA, explanation=why, **fields)]
     evaluation = evaluate_scores(*random_case(names=[MARKUP, "b", "c"])[0])
-    page = show(
-        facts, evaluation=evaluation, note=MARKUP, descriptions={MARKUP: MARKUP}, entities=entities(e2=[MARKUP])
-    )
+    page = show(facts, evaluation=evaluation, note=MARKUP, names={MARKUP: MARKUP}, entities=entities(e2=[MARKUP]))
     assert page.locator("img").count() == 0
-    assert texts(page, "h3 > :is(bdi, code)") == [MARKUP, MARKUP, FORMULA]
-    for place in ("blockquote > span", "cite", "header > .note", ".why dt", ".tree code", "th", "option"):
+    assert texts(page, "h3 > *") == [MARKUP, MARKUP, FORMULA]
+    for place in ("blockquote > span", "cite", "header > .note", ".why dt", ".tree .relation", "th"):
         assert MARKUP in texts(page, place), place
-    page.select_option("[name=relation]", MARKUP)
+    page.select_option("#filters [name=relation]", label=f"{MARKUP} (1)")
     assert heads(page) == [MARKUP]
+    page.click("h3 a")
+    expect(page.locator(".pill > title")).to_have_text([MARKUP, FORMULA])
+    assert page.locator("img").count() == 0
 
 
 def test_spans_are_code_points_and_may_nest(show):
@@ -61,13 +63,68 @@ def test_each_filter_narrows_the_list(show):
     typed = [("words", "ZURICH kari", "B"), ("words", "letters", "C"), ("words", "seat", "B"), ("score", "0.7", "AB")]
     chosen = [("relation", "r00", "AC"), ("rarity", "rare", "B"), ("rarity", "common", "AC")]
     for name, value, expected in [*typed, *chosen, ("head_types", "person", "AB"), ("tail_types", "city", "B")]:
-        page.evaluate("document.forms[0].reset()")
-        (page.fill if name in ("words", "score") else page.select_option)(f"[name={name}]", value)
+        page.click("#clear")
+        (page.fill if name in ("words", "score") else page.select_option)(f"#filters [name={name}]", value)
         assert heads(page) == list(expected), (name, value)
     page.fill("[name=words]", "letters")
     assert texts(page, "#count") == ["No fact here matches."]
     page.click("#clear")
     assert heads(page) == list("ABC")
+
+
+def test_a_menu_counts_the_facts_that_each_choice_would_leave(show):
+    facts = [*numbered(3), fact(relation="/a/born_in", score=0.2), fact(relation="P19", head="e3")]
+    page = show(facts, [fact(head="e4")], names={"P19": "seat"})
+    assert texts(page, "#filters [name=relation] option") == ["All", "born in (1)", "r00 (3)", "seat (1)"]
+    page.click("#list [value=accept]")
+    page.fill("[name=score]", "0.5")
+    page.select_option("[name=status]", "undecided")
+    assert texts(page, "#filters [name=relation] option") == ["All", "born in (0)", "r00 (2)", "seat (1)"]
+    assert texts(page, "[name=status] option")[1:4] == ["Undecided (3)", "Accepted (1)", "Rejected (0)"]
+
+
+def test_relations_go_by_names_that_tell_them_apart():
+    expected = {
+        "/people/person/place_of_birth": "place of birth",
+        "http://example.org/terms#birthPlace": "birth place",
+        "WORKS_AT": "works at",
+        "per:title": "title (per)",
+        "org:title": "title (org)",
+        "part of a/b": "part of a/b",
+        "P19": "born in",
+        "P20": "where someone died",
+        "P21": "P21",
+    }
+    assert relation_names(expected, {"P19": "born in"}, {"P20": "where someone died"}) == expected
+
+
+def test_an_entity_has_a_view_with_a_graph_of_its_known_and_new_facts(show):
+    facts = [fact(), fact(head="e3", head_name="Kari"), fact(head="e4", head_name="Karin", tail="e1", tail_name="Kari")]
+    known = pa.Table.from_pylist([{"head": "e1", "relation": "spouse", "tail": "ola"}], TRIPLES)
+    page = show(facts, known=known, entities=entities(ola=[]))
+    page.fill("#entity-name", "kari")
+    assert page.locator("#entity-names option").all_text_contents() == ["Kari (e1)", "Kari (e3)", "Karin"]
+    page.fill("#entity-name", "Kari (e1)")
+    assert heads(page) == ["Kari", "Karin"]
+    assert sorted(texts(page, ".pill text")) == ["Kari", "Karin", "OLA", "Oslo"]
+    assert texts(page, ".link text.known") == ["spouse"]
+    page.get_by_role("button", name="Oslo").press("Enter")
+    expect(page.locator("#entity-title")).to_have_text("Oslo")
+    assert heads(page) == ["Kari", "Kari"]
+    page.go_back()
+    expect(page.locator("#entity-title")).to_have_text("Kari (e1)")
+
+
+def test_evidence_opens_in_its_surroundings(show):
+    before, sentence, after = "😀 " + "Far off. " * 90 + "Just before. ", "Kari lives in Oslo", f". {MARKUP}"
+    facts = [fact(), fact(head="e3", document="changed.txt")]
+    for each in facts:
+        each["evidence"][0]["start"] = len(before)
+    text = before + sentence + after
+    page = show(facts, pieces=[("a.txt", 0, text[:700]), ("a.txt", 700, text[700:]), ("changed.txt", 0, text[1:])])
+    page.get_by_role("button", name="In context").click()
+    shown = page.locator("blockquote > span").first.inner_text()
+    assert shown.startswith("… ") and shown.endswith(f"Just before. {sentence}{after}") and "😀 Far" not in shown
 
 
 def test_links_lead_to_web_pages_and_files_of_the_corpus_only(show, tmp_path):
@@ -152,8 +209,8 @@ def test_accuracy_the_tree_and_the_alignment(show, tmp_path):
             expect(page.locator("main")).to_contain_text(phrase, use_inner_text=True)
         expect(page.locator("#list")).to_be_hidden()
     assert len(page.get_attribute("polyline", "points").split()) > 100
-    page.get_by_role("button", name="facts of r10").press("Enter")
-    assert heads(page) == ["Ola"]
+    page.get_by_role("link", name="facts of r10").press("Enter")
+    expect(page.locator("#list h3 a:first-child")).to_have_text(["Ola"])
 
 
 def test_an_empty_run_has_a_page(show):

@@ -26,16 +26,16 @@ _PRINTED_LIST = re.compile(
 _LANGUAGE = re.compile(r"[a-z]{2,3}([-_]\w+)*")
 _FORMULA = r"\s*[=+\-@＝＋－＠]"
 _REWRITTEN = r"(?!(0|[1-9]\d{0,10})\Z)\d[\d.,/:eE-]*\Z"  # 007, 1e5 and 3-4 would come back as other numbers, or dates
-_AT_RISK = re.compile(f"'*({_FORMULA}|{_REWRITTEN})")
+AT_RISK = re.compile(f"'*({_FORMULA}|{_REWRITTEN})")
 
 
 def escaped(cell: str) -> str:
     """With an apostrophe in front, if a spreadsheet would run or rewrite it."""
-    return "'" + cell if _AT_RISK.match(cell) else cell
+    return "'" + cell if AT_RISK.match(cell) else cell
 
 
 def unescaped(cell: str) -> str:
-    return cell.removeprefix("'") if _AT_RISK.match(cell) else cell
+    return cell.removeprefix("'") if AT_RISK.match(cell) else cell
 
 
 def unpacked(cell: Any) -> Any:

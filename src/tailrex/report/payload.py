@@ -6,13 +6,28 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tailrex.data.tables import PathArg, joined
+from tailrex.data import ragged
+from tailrex.data.tables import TRIPLES, PathArg, joined, positions
 from tailrex.facts.contradictions import contradictions
+from tailrex.formats import feedback
+from tailrex.formats.cells import AT_RISK
 from tailrex.formats.documents import corpus_files
 from tailrex.formats.facts import FACTS, schema_with
+from tailrex.formats.graph import IS_ACCEPTED
+
+KNOWN_EACH = 30
+"""The known facts that the page holds of an entity as head, and again as tail."""
+MAX_KNOWN = MAX_ENTITIES = 50_000
+DECISION_FILES = {
+    "headers": {name: headers.split() for name, headers in feedback.COLUMNS.names.items()},
+    "isAccepted": IS_ACCEPTED,
+    "atRisk": AT_RISK.pattern.replace(r"\Z", "$"),
+}
+"""So that the page reads a table of decisions as `--feedback` does."""
 
 
 def fact_columns(facts: pa.Table, entities: pa.Table, known: pa.Table) -> dict[str, Any]:
@@ -26,6 +41,26 @@ def fact_columns(facts: pa.Table, entities: pa.Table, known: pa.Table) -> dict[s
             [name, rival.field("count"), rival.field("share")], ["name", "count", "share"]
         )
     return {name: _packed(column) for name, column in columns.items()}
+
+
+def graph_columns(facts: pa.Table, entities: pa.Table, known: pa.Table) -> dict[str, Any]:
+    """Some `known` facts of the listed entities, best listed first, and `entities` to name their ends or to choose."""
+    ends = joined(facts["head"], facts["tail"])
+    listed = ends.take(np.arange(len(ends)).reshape(2, -1).T.ravel()).unique()
+    rows, ranks = [], []
+    for side in ("head", "tail"):
+        rank = positions(known[side], listed)
+        order = np.flatnonzero(rank >= 0)[np.argsort(rank[rank >= 0], kind="stable")]
+        sizes = np.bincount(rank[order], minlength=len(listed))
+        rows.append(order[ragged.ranges(ragged.offsets_of(sizes)[:-1], sizes.clip(max=KNOWN_EACH))[0]])
+        ranks.append(rank[rows[-1]])
+    best = np.concatenate(rows)[np.argsort(np.concatenate(ranks), kind="stable")]
+    near = known.select(TRIPLES.names).take(pa.array(best).unique()[:MAX_KNOWN])
+    others = entities.select(["id", "name"]).filter(positions(entities["id"], listed) < 0)
+    is_near = positions(others["id"], joined(near["head"], near["tail"])) >= 0
+    others = others.take(np.argsort(~is_near, kind="stable")[:MAX_ENTITIES])
+    tables = {"known": near, "entities": others}
+    return {key: {name: _packed(joined(table[name])) for name in table.column_names} for key, table in tables.items()}
 
 
 def with_every_column(facts: pa.Table) -> pa.Table:

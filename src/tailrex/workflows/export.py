@@ -103,7 +103,12 @@ def _reviewed(
     facts: PathArg | pa.Table, suggested: Path | Url | None, feedback: PathArgs, keep_rejected: bool
 ) -> Iterator[Fact]:
     """The facts, each with its `decision`. For a run the other accepted ones follow, and any rejected ones to keep."""
-    rows = {tuple(row[name] for name in TRIPLES.names): row for row in read_feedback(feedback).to_pylist()}
+    decided = read_feedback(feedback).select(
+        [*TRIPLES.names, "accepted", "head_name", "tail_name", "evidence", "stated"]
+    )
+    rows = {tuple(row[name] for name in TRIPLES.names): row for row in decided.to_pylist()}
+    for row in rows.values():
+        row["evidence"] = row["evidence"] if row.pop("stated") else []
     decisions = {triple: "accept" if row.pop("accepted") else "reject" for triple, row in rows.items()}
     added = {"accept": suggested is not None, "reject": keep_rejected, None: False}
     unmatched = dict(decisions)

@@ -1,7 +1,7 @@
 // The facts, by column. A column holds `numbers`, `codes` into `texts`, lists of `items`, or named `fields`.
 
-const data = JSON.parse(document.getElementById("data").textContent);
-document.getElementById("data").remove();
+const data = JSON.parse(byId("data").textContent);
+byId("data").remove();
 const { columns } = data;
 const relations = new Map(data.relations);
 const links = new Map(data.links);
@@ -24,6 +24,31 @@ function cell(column, row) {
 }
 
 const factAt = (row) => cell({ fields: columns }, row);
+const range = (start, end) => Array.from({ length: end - start }, (_, index) => start + index);
+const isSuggested = (row) => row >= data.supported;
+const relationName = (id) => relations.get(id)?.name ?? id;
+const endName = (fact, side) => fact[`${side}_name`] || fact[side];
+const inWords = (fact) => `${endName(fact, "head")}, ${relationName(fact.relation)}, ${endName(fact, "tail")}`;
+
+/** A function that works its result out at the first call. */
+function once(make) {
+  let made;
+  return () => (made ??= make());
+}
+
+const codeOf = (column, text) => (column.codeOf ??= new Map(column.texts.map((text, code) => [text, code]))).get(text);
+const numbered = (head, relation, tail) =>
+  (head * columns.relation.texts.length + relation) * columns.tail.texts.length + tail;
+const rowsByNumber = once(() => {
+  const [heads, kinds, tails] = [columns.head.codes, columns.relation.codes, columns.tail.codes];
+  return heads.reduce((rows, head, row) => rows.set(numbered(head, kinds[row], tails[row]), row), new Map());
+});
+
+/** The row that lists a fact, if any does. */
+function rowOf(fact) {
+  if (!data.size) return undefined;
+  return rowsByNumber().get(numbered(...["head", "relation", "tail"].map((name) => codeOf(columns[name], fact[name]))));
+}
 
 /** A test of rows: whether any text within the column passes `test`. Each distinct text is tried once. */
 function anyText(column, test, textsOf = (column) => column.texts) {
@@ -54,7 +79,8 @@ function holdsWord(word) {
   const holds = (text) => text.includes(word);
   const foldedTexts = (column) => (column.folded ??= column.texts.map((text) => text && folded(text)));
   const inFact = anyText({ fields: { head, tail, head_name, tail_name, relation, evidence } }, holds, foldedTexts);
-  const inDescription = anyText(relation, (name) => holds(folded(relations.get(name).description ?? "")));
+  const told = (id) => `${relationName(id)} ${relations.get(id).description ?? ""}`;
+  const inDescription = anyText(relation, (id) => holds(folded(told(id))));
   return (row) => inFact(row) || inDescription(row);
 }
 

@@ -1,70 +1,27 @@
-// What each control and key does.
+// Which control and key does what.
 
-const undoable = [];
-const say = (text) => (byId("news").textContent = text);
-const on = (id, event, action) => byId(id).addEventListener(event, action);
-const focusedCard = () => document.activeElement.closest("#list > li");
-
-function apply(pairs, news, row) {
-  undoable.push({ pairs: change(pairs), news, row });
-  say(`${news}.`);
-  refresh();
-}
-
-/** A button is a toggle. A key sets the decision and moves on. */
-function decide(item, decision, byKey) {
-  const [key, place] = [keyOf(item.fact), shown.matches.indexOf(item.row)];
-  const clears = !byKey && decisions.get(key)?.decision === decision;
-  const verb = clears ? "Reopened" : { accept: "Accepted", reject: "Rejected" }[decision];
-  apply([[key, clears ? null : recordOf(item.fact, decision)]], `${verb} ${inWords(item.fact)}`, item.row);
-  if (!item.isConnected) focusOn(place);
-  else if (byKey) focusOn(place + 1);
-}
-
-function undo() {
-  const last = undoable.pop();
-  if (!last) return say("Nothing to undo.");
-  change(last.pairs);
-  say(`Undone: ${last.news}.`);
-  refresh();
-  if (shown.matches.includes(last.row)) focusOn(shown.matches.indexOf(last.row));
-}
-
-function save() {
-  const link = element("a", { href: URL.createObjectURL(decisionsFile()), download: "decisions.jsonl" });
-  link.click();
-  say(`Saving ${counted(decisions.size, "decision")} as decisions.jsonl.`);
-}
-
-async function load({ target }) {
-  const [file] = target.files;
-  if (!file) return;
-  try {
-    const pairs = parseDecisions(await file.text());
-    const changed = pairs.filter(([key, { decision }]) => decisions.has(key) && decisions.get(key).decision !== decision);
-    apply(pairs, `Loaded ${counted(pairs.length, "decision")}, reversing ${thousands(changed.length)} made before`);
-  } catch (error) {
-    say(`Nothing was loaded from ${file.name}: ${error.message}.`);
-  }
-  target.value = "";
-}
-
-function forget() {
-  const all = counted(decisions.size, "decision");
-  if (confirm(`Forget ${all}?`)) apply(Array.from(decisions.keys(), (key) => [key, null]), `Forgot ${all}`);
-}
-
+/** From the fact that has the keyboard. If that was scrolled away, to the first one on the screen. */
 function step(by) {
-  const item = focusedCard();
-  focusOn(item ? shown.matches.indexOf(item.row) + by : shown.page * PAGE);
+  const [item, first] = [focusedCard(), firstOnScreen()];
+  if (item && isOnScreen(item)) focusOn(shown.matches.indexOf(item.row) + by);
+  else focusOn(first || item ? shown.matches.indexOf((first ?? item).row) : shown.page * PAGE);
 }
+
+/** A key's action on a fact, which never reaches one that cannot be seen. */
+const ifSeen = (action) => (item) => {
+  if (item && isOnScreen(item)) return action(item);
+  step(0);
+  if (focusedCard()) say("Nothing was decided. The keys now act on the outlined fact.");
+};
 
 const KEYS = {
   j: () => step(1),
   k: () => step(-1),
-  a: (item) => item && decide(item, "accept", true),
-  r: (item) => item && decide(item, "reject", true),
-  e: (item) => item?.querySelector("summary").click(),
+  a: ifSeen((item) => decide(item, "accept", true)),
+  r: ifSeen((item) => decide(item, "reject", true)),
+  c: ifSeen(openCorrection),
+  e: ifSeen((item) => item.querySelector("summary").click()),
+  p: ifSeen((item) => item.querySelector(".context")?.click()),
   u: undo,
   s: save,
   "/": () => form.elements.words.select(),
@@ -72,20 +29,35 @@ const KEYS = {
 
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
-  if (key === "Enter" && target.matches("#filters input")) return step(0);
-  const typing = target.matches("input:not([type=checkbox]), select") || event.ctrlKey || event.metaKey || event.altKey;
+  if (key === "Enter" && target.matches("#filters input")) return focusOn(shown.page * PAGE);
+  if (["Enter", " "].includes(key) && target.matches("#list :is(button, input)") && !isOnScreen(focusedCard())) {
+    const { top, bottom } = target.getBoundingClientRect();
+    if (top < 0 || bottom > innerHeight) return event.preventDefault(), step(0);
+  }
+  const typing = target.matches("input:not([type=checkbox]), select, dialog *") || event.ctrlKey || event.metaKey || event.altKey;
   if (typing || !Object.hasOwn(KEYS, key) || !byId("shortcuts").checked || list.closest("[hidden]")) return;
   event.preventDefault();
   if (!(event.repeat && "ars".includes(key))) KEYS[key](focusedCard()); // a held key must not decide unread facts
 });
 
 on("list", "click", ({ target, detail }) => {
+  const item = target.closest("li");
+  if (target.matches(".decided input")) vouch(item, target.checked);
+  else if (target.value === "correct") openCorrection(item);
   // The second half of a double click would land on the next fact of the queue.
-  if (target.matches("button") && detail < 2) decide(target.closest("li"), target.value, false);
+  else if (target.value in VERBS && detail < 2) decide(item, target.value, false);
 });
-on("filters", "input", filter);
+on("bulk", "click", ({ target, detail }) => target.value && detail < 2 && decideAll(target.value));
+
+document.addEventListener("input", ({ target }) => target.list && suggestEntities(target.value));
+on("entity-name", "input", ({ target }) => {
+  const meant = entitiesCalled(target.value.trim());
+  form.elements.entity.value = meant.length === 1 ? meant[0].id : "";
+  byId("entity-unchosen").hidden = !target.value.trim() || meant.length === 1;
+});
+on("filters", "input", () => (filter(), noteAddress()));
 on("filters", "submit", (event) => event.preventDefault());
-on("clear", "click", () => (form.reset(), filter()));
+on("clear", "click", () => (history.replaceState(null, "", `#${shown.view}`), showView()));
 on("previous", "click", () => focusOn((shown.page - 1) * PAGE));
 on("next", "click", () => focusOn((shown.page + 1) * PAGE));
 on("page", "change", ({ target }) => draw(Math.floor(target.value) - 1));
@@ -94,30 +66,28 @@ on("save", "click", save);
 on("load", "click", () => byId("file").click());
 on("file", "change", load);
 on("forget", "click", forget);
-
-for (const button of document.querySelectorAll("button[data-relation]")) {
-  button.addEventListener("click", () => {
-    form.reset();
-    form.elements.relation.value = button.dataset.relation;
-    history.pushState(null, "", "#queue"); // the one view with both lists
-    showView();
-    focusOn(0);
-  });
-}
-
-for (const name of ["head_types", "tail_types"]) {
-  const types = columns[name]?.items?.texts ?? [];
-  for (const type of types.toSorted()) form.elements[name].append(new Option(type, type));
-  form.elements[name].parentElement.hidden = !types.length;
-}
-form.elements.rarity.parentElement.hidden = ![...relations.keys()].some(rarity);
+on("newest", "click", keepNewest);
+on("reviewer", "change", ({ target }) => {
+  target.value = reviewer.name = target.value.trim() || reviewer.name;
+  refresh();
+});
+on("correction", "input", checkCorrection);
+on("correction", "submit", (event) => (event.preventDefault(), saveCorrection()));
+on("swap", "click", swapEnds);
+on("cancel", "click", () => byId("correction").close());
 
 let catchingUp;
 window.addEventListener("storage", () => {
   clearTimeout(catchingUp); // a file loaded in another tab sends an event for each decision
-  catchingUp = setTimeout(() => (readStorage(), refresh()), 20);
+  catchingUp = setTimeout(() => (readStorage(), refresh(), (byId("reviewer").value = reviewer.name)), 20);
 });
 window.addEventListener("beforeunload", (event) => unsaved && unstored.size && event.preventDefault());
-window.addEventListener("hashchange", showView);
+window.addEventListener("pagehide", leavePlace);
+window.addEventListener("hashchange", followAddress);
+
+history.scrollRestoration = "manual";
+byId("reviewer").value = reviewer.name;
+fillMenus();
 readStorage();
 showView();
+returnToPlace();

@@ -1,85 +1,144 @@
-// Decisions, each under a storage key of its own, so that two tabs never overwrite each other's.
+// Decisions, each fact's under a storage key of its own, so that two tabs never overwrite each other's.
 // Local files share one storage, so keys start with the page's path: a rerun into the same folder finds them again.
+// A record, which is a line of the saved file, stands until another names it in `overrules`. If two stand and
+// disagree, the fact is in conflict. A record without a decision only takes others back.
 
 const PREFIX = `tailrex ${location.pathname} `;
 const keyOf = ({ head, relation, tail }) => JSON.stringify([head, relation, tail]);
+const tripleOf = ({ head, relation, tail }) => ({ head, relation, tail });
+const signatureOf = ({ decision, reviewer, decided_at }) => ({ decision, reviewer, decided_at });
+const stampOf = ({ decision, reviewer, decided_at }) => `${decision} ${decided_at ?? reviewer ?? ""}`;
+const distinct = (records) => [...new Map(records.map((record) => [stampOf(record), record])).values()];
+const stateOf = (records) => (new Set(records.map(({ decision }) => decision)).size > 1 ? "conflict" : (records[0]?.decision ?? ""));
+const isVouched = ({ stated, evidence }) => stated ?? !(evidence?.[0]?.score < 0.5);
 
-/** A line of the saved file. It keeps the sentences, since a later page may no longer list the fact. */
-function recordOf({ head, relation, tail, head_name, tail_name, evidence }, decision) {
-  return { head, relation, tail, decision, head_name, tail_name, evidence: evidence ?? [] };
-}
-
-const given = new Map(data.decisions.map((row) => [keyOf(row), recordOf(row, row.accepted ? "accept" : "reject")]));
+/** By key, the records that came with the page, those of this browser, and those of both that stand, oldest first. */
+const given = new Map(data.decisions.map((row) => [keyOf(row), recordsOf(row)]));
+const own = new Map();
 const decisions = new Map();
-/** Changes that storage refused, and whether a saved file holds them. Null stands for no decision. */
+/** By row, what `stateOf` gives. */
+const states = new Array(data.size).fill("");
+const tally = { accept: 0, reject: 0 };
+const conflicts = new Set();
+/** Changes that storage refused, and whether a saved file holds them. */
 const unstored = new Map();
 let unsaved = false;
 let storageWorks = true;
 
-function remember(key, record) {
-  if (record) decisions.set(key, record);
+function recordsOf({ accepted, rivals, ...row }) {
+  const others = (rivals ?? []).map((rival) => ({ ...row, corrected_to: null, ...rival }));
+  return [...others, { ...row, decision: accepted ? "accept" : "reject" }];
+}
+
+const recordsOn = (key) => [...(given.get(key) ?? []), ...(own.get(key) ?? [])];
+
+function standing(records) {
+  if (records.length < 2) return records.filter(({ decision }) => decision);
+  const overruled = new Set(records.flatMap((record) => record.overrules ?? []).map(stampOf));
+  const left = distinct(records).filter((record) => record.decision && !overruled.has(stampOf(record)));
+  return left.sort((a, b) => (a.decided_at ?? "").localeCompare(b.decided_at ?? ""));
+}
+
+/** Null stands for no record of this browser's. */
+function remember(key, records) {
+  const count = (state, by) => {
+    if (state in tally) tally[state] += by;
+    if (state === "conflict") conflicts[by > 0 ? "add" : "delete"](key);
+  };
+  count(stateOf(decisions.get(key) ?? []), -1);
+  if (records) own.set(key, records);
+  else own.delete(key);
+  const left = standing(recordsOn(key));
+  if (left.length) decisions.set(key, left);
   else decisions.delete(key);
+  count(stateOf(left), 1);
+  const [head, relation, tail] = JSON.parse(key);
+  const row = rowOf({ head, relation, tail });
+  if (row !== undefined) states[row] = stateOf(left);
+}
+
+/** Release 0.4.0 stored one record, or null to take back an undated one that came with the page. */
+function fromStorage(text) {
+  const stored = JSON.parse(text) ?? { overrules: [{ decision: "accept" }, { decision: "reject" }] };
+  return [stored].flat();
 }
 
 function readStorage() {
-  decisions.clear();
-  given.forEach((record, key) => remember(key, record));
+  for (const key of new Set([...given.keys(), ...own.keys()])) remember(key, null);
   try {
     for (const name of Object.keys(localStorage).filter((name) => name.startsWith(PREFIX))) {
-      remember(name.slice(PREFIX.length), JSON.parse(localStorage.getItem(name)));
+      remember(name.slice(PREFIX.length), fromStorage(localStorage.getItem(name)));
     }
   } catch {
     storageWorks = false;
   }
-  unstored.forEach((record, key) => remember(key, record));
+  unstored.forEach((records, key) => remember(key, records));
 }
 
-/** Apply pairs of key and record, and return the pairs that would take them back. */
+/** Apply pairs of a key and this browser's records, and return the pairs that would take them back. */
 function change(pairs) {
-  const before = pairs.map(([key]) => [key, decisions.get(key) ?? null]);
-  for (const [key, record] of pairs) {
-    remember(key, record);
+  const before = pairs.map(([key]) => [key, own.get(key) ?? null]);
+  let hasRoom = true; // each refusal is slow
+  for (const [key, records] of pairs) {
+    remember(key, records);
+    unstored.set(key, records);
     try {
-      // A stored null hides a decision that came with the page.
-      if (record || given.has(key)) localStorage.setItem(PREFIX + key, JSON.stringify(record));
-      else localStorage.removeItem(PREFIX + key);
-      unstored.delete(key);
+      if (!records) localStorage.removeItem(PREFIX + key);
+      else if (hasRoom) localStorage.setItem(PREFIX + key, JSON.stringify(records));
+      if (hasRoom || !records) unstored.delete(key);
     } catch {
-      unstored.set(key, record);
-      unsaved = true;
+      hasRoom = false;
     }
   }
+  unsaved = unstored.size > 0;
   return before;
 }
 
-function decisionsFile() {
-  readStorage();
-  unsaved = false;
-  const lines = [...decisions.keys()].sort().map((key) => `${JSON.stringify(decisions.get(key))}\n`);
-  return new Blob(lines, { type: "application/x-ndjson" });
+let latest = 0;
+/** Never the same twice, since its time tells a record from the others on its fact. */
+const now = () => new Date((latest = Math.max(Date.now(), latest + 1))).toISOString();
+
+/**
+ * The pair for `change` that decides a fact, or for no `decision` reopens it. The record keeps the evidence, since a
+ * later page may no longer list the fact.
+ */
+function deciding(fact, decision, details = {}) {
+  const key = keyOf(fact);
+  const seen = recordsOn(key).flatMap((record) => [record, ...(record.overrules ?? [])]);
+  const overrules = distinct(seen.filter((record) => record.decision)).map(signatureOf);
+  if (!decision) return [key, given.has(key) ? [{ overrules }] : null];
+  const { head_name, tail_name, evidence } = fact;
+  const signature = { decision, reviewer: reviewer.name, decided_at: details.decided_at ?? now() };
+  const record = { ...tripleOf(fact), ...signature, head_name, tail_name, evidence, ...details };
+  return [key, [overrules.length ? { ...record, overrules } : record]];
 }
 
-/** The pairs of key and record in a saved file. */
-function parseDecisions(text) {
-  const pairs = text.split("\n").flatMap((line, index) => {
-    if (!line.trim()) return [];
+/** The accepted record that a rejected fact was corrected to. */
+function correctionOf(fact) {
+  const corrected = decisions.get(keyOf(fact))?.at(-1).corrected_to;
+  const records = (corrected && decisions.get(keyOf(corrected))) || [];
+  return stateOf(records) === "accept" ? records.at(-1) : null;
+}
+
+/** Until they give a name, a reviewer goes by a number that tells this browser from a colleague's. */
+const reviewer = {
+  unnamed: `Reviewer ${Math.floor(1000 + 9000 * Math.random())}`,
+  get name() {
     try {
-      const row = JSON.parse(line);
-      const named = [row.head, row.relation, row.tail].every((id) => id && typeof id === "string");
-      if (named && ["accept", "reject"].includes(row.decision)) return [[keyOf(row), recordOf(row, row.decision)]];
+      return (localStorage["tailrex reviewer"] ??= this.unnamed);
+    } catch {
+      return this.unnamed;
+    }
+  },
+  /** What was decided under the number is theirs too. */
+  set name(name) {
+    const before = this.name;
+    this.unnamed = name;
+    try {
+      localStorage["tailrex reviewer"] = name;
     } catch {}
-    throw new Error(`line ${index + 1} is not JSON with head, relation, tail and a decision of accept or reject`);
-  });
-  return [...new Map(pairs)];
-}
-
-/** A test of rows: whether the fact has the decision `wanted`, or any. */
-function decided(wanted) {
-  const heads = new Set(Array.from(decisions.values(), (record) => record.head));
-  const mayBe = anyText(columns.head, (head) => heads.has(head));
-  const { head, relation, tail } = columns;
-  return (row) => {
-    const key = mayBe(row) && keyOf({ head: cell(head, row), relation: cell(relation, row), tail: cell(tail, row) });
-    return decisions.has(key) && (!wanted || decisions.get(key).decision === wanted);
-  };
-}
+    if (!/^Reviewer \d+$/.test(before)) return;
+    const renamed = (record) => (record.reviewer === before ? { ...record, reviewer: name } : record);
+    change(Array.from(own, ([key, records]) => [key, records.map(renamed)]));
+  },
+};

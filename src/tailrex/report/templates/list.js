@@ -1,14 +1,14 @@
-// Which facts match, and the one page of them that is drawn.
+// The facts of each view, and the one page of them that is drawn.
 
 const PAGE = 25;
-const byId = (id) => document.getElementById(id);
-const [form, list] = [byId("filters"), byId("list")];
-const range = (start, end) => Array.from({ length: end - start }, (_, index) => start + index);
-let queue;
+const [SAMPLE, FEWEST_CHECKED] = [50, 10];
+const list = byId("list");
 const ROWS = {
-  facts: () => range(0, data.supported),
-  suggested: () => range(data.supported, data.size),
-  queue: () => (queue ??= byPriority()),
+  facts: once(() => range(0, data.supported)),
+  suggested: once(() => range(data.supported, data.size)),
+  queue: once(byPriority),
+  sample: once(atRandom),
+  entities: once(() => range(0, data.size)),
 };
 const shown = { view: "facts", candidates: [], matches: [], page: 0 };
 
@@ -20,32 +20,32 @@ function byPriority() {
   return all.sort((a, b) => priority[b] - priority[a] || rows[a] - rows[b] || a - b);
 }
 
-/** Apply the filters that no decision can change, and go to the first page. */
+/** Stated facts, the same ones at every visit. */
+function atRandom() {
+  const drawn = new Set();
+  let seed = 2 ** 30 + data.supported;
+  while (drawn.size < Math.min(SAMPLE, data.supported)) drawn.add((seed = (seed * 48271) % (2 ** 31 - 1)) % data.supported);
+  return [...drawn];
+}
+
+/** Apply the filters, and go to the first page. */
 function filter() {
-  const chosen = Object.fromEntries(new FormData(form));
-  const lowest = Number(chosen.score);
-  const contradicts = (row) => ["head", "tail"].some((side) => cell(columns[`known_${side}`].fields.count, row));
-  const equals = (name) => chosen[name] && anyText(columns[name], (text) => text === chosen[name]);
-  const tests = [
-    ...["relation", "head_types", "tail_types"].map(equals),
-    lowest && ((row) => cell(columns.score, row) >= lowest),
-    chosen.rarity && anyText(columns.relation, (relation) => rarity(relation) === chosen.rarity),
-    chosen.status === "contradicts" && contradicts,
-    ...folded(chosen.words).split(/\s+/).filter(Boolean).map(holdsWord),
-  ];
-  shown.candidates = tests.filter(Boolean).reduce((rows, test) => rows.filter(test), ROWS[shown.view]());
+  shown.candidates = passingTyped(ROWS[shown.view]());
   shown.page = 0;
+  showBusiest(shown.view === "entities" && !form.elements.entity.value);
   refresh();
 }
 
 /** Catch up with the decisions. */
 function refresh() {
-  const status = form.elements.status.value;
-  const wanted = ["accept", "reject"].includes(status) && status;
-  const [has, undecided] = [decided(wanted), !wanted && (status === "undecided" || shown.view === "queue")];
-  shown.matches = wanted || undecided ? shown.candidates.filter((row) => has(row) !== undecided) : shown.candidates;
+  const entity = form.elements.entity.value;
+  shown.matches = passingMenus(shown.candidates, shown.view === "queue");
   draw(shown.page);
+  showEntity(entity, entity && ROWS.entities().filter(hasEnd(columns, entity)));
+  showBulk();
   showTally();
+  showConflicts();
+  showSpotCheck();
 }
 
 function draw(wanted) {
@@ -80,20 +80,36 @@ function focusOn(wanted) {
   target.scrollIntoView({ block: "nearest" });
 }
 
+/** What deciding in bulk applies to. A decision is only replaced where the filter asks for the decided facts. */
+function bulkRows() {
+  const asksForDecided = form.elements.status.value in VERBS;
+  return asksForDecided ? shown.matches : shown.matches.filter((row) => !states[row]);
+}
+
+function showBulk() {
+  const count = bulkRows().length;
+  byId("bulk").hidden = count < 2 || shown.view === "sample";
+  byId("bulk-count").textContent = `All ${thousands(count)}${count < shown.matches.length ? " undecided" : ""}:`;
+}
+
 function showTally() {
-  const accepted = [...decisions.values()].filter(({ decision }) => decision === "accept").length;
-  byId("tally").textContent = `${thousands(accepted)} accepted, ${thousands(decisions.size - accepted)} rejected`;
+  const disputed = conflicts.size ? `, ${thousands(conflicts.size)} in conflict` : "";
+  byId("tally").textContent = `${thousands(tally.accept)} accepted, ${thousands(tally.reject)} rejected${disputed}`;
   byId("unstored").hidden = storageWorks && !unstored.size;
 }
 
-function showView() {
-  const tabs = [...document.querySelectorAll("header nav a")];
-  const current = tabs.find((tab) => tab.hash === location.hash) ?? tabs[0];
-  const view = current.hash.slice(1);
-  for (const tab of tabs) tab.ariaCurrent = tab === current ? "page" : null;
-  for (const part of document.querySelectorAll("[data-view]")) part.hidden = !part.dataset.view.includes(view);
-  if (view in ROWS) {
-    shown.view = view;
-    filter();
-  }
+/** Only an unbroken run from the sample's start counts: to skip the hard ones would flatter the list. */
+function showSpotCheck() {
+  const sample = ROWS.sample();
+  const checked = sample.some(isUndecided) ? sample.findIndex(isUndecided) : sample.length;
+  const right = sample.slice(0, checked).filter((row) => states[row] === "accept").length;
+  const isEnough = checked > 0 && checked >= Math.min(FEWEST_CHECKED, sample.length);
+  const [low, high] = wilson(right, checked).map((share) => Math.round(100 * share));
+  const likely = checked < data.supported ? ` So ${low}% to ${high}% of the list is right, with 95% confidence.` : "";
+  byId("checked").textContent = isEnough ? `Your spot check accepted ${right} of ${counted(checked, "fact")}.${likely}` : "";
+}
+
+function wilson(right, count, z = 1.96) {
+  const spread = z * Math.sqrt((right * (count - right)) / count + z ** 2 / 4);
+  return [-1, 1].map((sign) => (right + z ** 2 / 2 + sign * spread) / (count + z ** 2));
 }
