@@ -2,7 +2,7 @@
 
 import json
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -50,6 +50,13 @@ class Provenance:
         if not len(self._stored):
             return facts
         return facts._replace(supported=self._table(facts.supported), suggested=self._table(facts.suggested))
+
+    def texts(self, documents: Iterable[pa.Table]) -> Iterator[tuple[str, int, str]]:
+        """Of each document that `read` gave, the id and the offset that its evidence is cited by, and the text."""
+        for table in documents:
+            for key, text in zip(table["id"].to_pylist(), table["text"].to_pylist(), strict=True):
+                name, offset, *_ = self._looked_up(key)
+                yield name, offset, text
 
     def _set_aside(self, article: Article) -> str:
         fields, left_out = short_fields(article)

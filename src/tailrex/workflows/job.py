@@ -18,6 +18,7 @@ from tailrex.data.tables import DOCUMENTS, PathArg
 from tailrex.evaluation.summary import Evaluation
 from tailrex.facts.ranking import Facts
 from tailrex.facts.selection import select
+from tailrex.formats.feedback import lessons
 from tailrex.progress import Stopwatch, log
 from tailrex.shards.spools import Shards
 from tailrex.shards.workspace import Workspace
@@ -52,9 +53,10 @@ class Job:
     @property
     def taught(self) -> pa.Table | None:
         """The decisions to learn from. A precision can only be judged by the others."""
-        if self.decisions is None or self.precision is None:
-            return self.decisions
-        return self.decisions.take(np.arange(0, len(self.decisions), 2))
+        if self.decisions is None:
+            return None
+        taught = lessons(self.decisions)
+        return taught if self.precision is None else taught.take(np.arange(0, len(taught), 2))
 
 
 class Outcome(NamedTuple):

@@ -14,7 +14,7 @@ from tailrex.data.tables import PathArg, PathArgs
 from tailrex.errors import InputError
 from tailrex.evaluation.ranking import ranking_auc
 from tailrex.facts.finishing import finish
-from tailrex.formats.feedback import read_feedback
+from tailrex.formats.feedback import lessons, read_feedback
 from tailrex.kernels.gpu import uses_triton
 from tailrex.nn.devices import find_device
 from tailrex.nn.spans import Spans
@@ -76,7 +76,7 @@ def train(
         raise InputError(f"the share of negatives is {negative_share}", "Give a number above 0, up to 1.")
     watch = Stopwatch()
     with watch.stage("reading"):
-        decisions = None if feedback is None else read_feedback(feedback)
+        decisions = None if feedback is None else lessons(read_feedback(feedback))
         materials = read_materials(train, valid, SideInputs(**side_inputs), seed, valid_share)
         materials = with_feedback(replace(materials, negative_share=negative_share), decisions)
     with nullcontext() if written is None else work_folder(_hidden_beside(written)):
