@@ -32,7 +32,14 @@ def test_markup_stays_text_everywhere(show):
     why = {"text": 1, "prototypes": [{"relation": MARKUP, "similarity": 0.5}]}
     facts = [fact(MARKUP, ((0, 5), (12, 16)), tail_name=FORMULA, explanation=why, **fields)]
     evaluation = evaluate_scores(*random_case(names=[MARKUP, "b", "c"])[0])
-    page = show(facts, evaluation=evaluation, note=MARKUP, names={MARKUP: MARKUP}, entities=entities(e2=[MARKUP]))
+    page = show(
+        facts,
+        evaluation=evaluation,
+        listed=evaluation,
+        note=MARKUP,
+        names={MARKUP: MARKUP},
+        entities=entities(e2=[MARKUP]),
+    )
     assert page.locator("img").count() == 0
     assert texts(page, "h3 > *") == [MARKUP, MARKUP, FORMULA]
     for place in ("blockquote > span", "cite", "header > .note", ".why dt", ".tree .relation", "th"):
@@ -194,12 +201,13 @@ def test_accuracy_the_tree_and_the_alignment(show, tmp_path):
     page = show(
         [fact(), fact(relation="r10", head_name="Ola")],
         alignment=summary,
-        evaluation=evaluate_scores(*random_case()[0]),
+        evaluation=(evaluation := evaluate_scores(*random_case()[0])),
+        listed=evaluation,
         tree=RelationTree.of(["NA", "r00", "r10"], {"r00": "places", "r10": "places"}),
         support={"r00": 500, "r10": 5},
     )
     expected = {
-        "Accuracy": ["lower estimate", "negatives are a sample", "Precision against recall", "relation frequency"],
+        "Accuracy": ["lower estimate", "negatives are a sample", "All relations", "For research"],
         "Alignment": ["Matched 1 of 2 facts", "never mentioned 1", "<i>in 1", "with no sentence <i>at"],
         "Relations": ["places 505 rows 2 new", "r10 rare 5 rows"],
     }

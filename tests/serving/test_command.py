@@ -1,5 +1,7 @@
 """`tailrex serve` as a process, and its page in a browser."""
 
+import csv
+import io
 import re
 import signal
 import socket
@@ -43,25 +45,32 @@ def test_a_port_in_use_is_named():
         tailrex.serve("model", port=taken.getsockname()[1])
 
 
-def test_the_page_shows_names_and_sentences_as_text(address, browser, tmp_path):  # noqa: F811
+def test_the_page_shows_names_and_sentences_as_text(address, browser):  # noqa: F811
     page, requested, faults = browser.new_page(), [], []
     page.on("request", lambda request: requested.append(request.url))
     page.on("pageerror", lambda error: faults.append(error))
     page.goto(address)
     expect(page.locator("#names")).to_contain_text("Kari Ason")
+    expect(page.locator("#status")).to_contain_text("stated, 0 of them new")  # of its own example
 
     def submit(text):
-        page.get_by_label("Text that names").fill(text)
+        page.get_by_label("Paste a paragraph").fill(text)
         page.keyboard.press("Control+Enter")
-        return expect(page.get_by_role("status"))
+        return expect(page.locator("#status"))
 
     sentences = [f"{MARKUP} was born in {FORMULA}.", f"😀 <b>so</b> {MARKUP} was born in Towna."]
     submit("\n".join(sentences)).to_have_text("2 facts stated, 1 of them new.")
-    page.screenshot(path=tmp_path / "page.png")
     assert sorted(page.locator("blockquote").all_text_contents()) == sentences
     assert page.locator("mark.head").all_text_contents() == [MARKUP, MARKUP]
-    assert page.locator("li:has(.known) h2").text_content() == f"{MARKUP} <i>born</i> {FORMULA}"
+    assert page.locator("li.known h3").text_content() == f"{MARKUP} <i>born</i> {FORMULA}"
+    assert page.locator("#marked mark").all_text_contents() == [MARKUP, FORMULA, MARKUP, "Towna"]
     assert page.locator("img, i, b").count() == 0
+    page.locator("#graph").get_by_role("button", name="Towna").press("Enter")
+    assert page.locator("blockquote").all_text_contents() == sentences[1:]
+    with page.expect_download() as download:
+        page.click("#save-csv")
+    rows = list(csv.DictReader(io.StringIO(download.value.path().read_text("utf-8-sig"))))
+    assert {row["tail_name"] for row in rows} == {f"'{FORMULA}", "Towna"}
 
     submit("Nobody went anywhere.").to_contain_text("No sentence names two entities")
     submit("x" * 2000).to_contain_text("more than 2,000 bytes")

@@ -187,6 +187,19 @@ def test_the_server_lists_only_what_is_stated():
         assert client.post("/extract", json={"text": texts * 2}).status_code == 413
 
 
+def test_the_server_inspects_a_text_for_its_page():
+    with TestClient(create_app("general"), "http://localhost") as client:
+        text = "Bo Berg perhaps was born in Oslo. Ada Lund admires Bo Berg."
+        answer = client.post("/inspect", json={"text": text}).json()
+        assert (answer["facts"], answer["nearest_miss"]["text_score"]) == ([], 0.3)
+        assert [text[slice(*entity["spans"][0])] for entity in answer["entities"]] == ["Bo Berg", "Oslo", "Ada Lund"]
+        own = {"name": "fan of", "description": "admires"}
+        (fact,) = client.post("/inspect", json={"text": text, "relation": own}).json()["facts"]
+        assert (fact["head"], fact["relation"], fact["tail"]) == (ADA, "fan of", BO)
+        assert client.post("/inspect", json={"text": text, "relation": own | {"name": " "}}).status_code == 422
+        assert client.get("/model").json()["relation_names"]["P19"] == "place of birth"
+
+
 def test_spacy_gives_each_document_its_own_facts():
     nlp = spacy.blank("en")
     nlp.add_pipe("tailrex", config={"model": "general"})

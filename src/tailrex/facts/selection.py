@@ -24,6 +24,11 @@ class Cut(NamedTuple):
     basis: str
     """What the precision rests on, where no decisions correct it."""
 
+    @classmethod
+    def of(cls, summary: dict[str, Any]) -> "Cut":
+        """From the second result of `select`."""
+        return cls(summary["applies_to"], np.array(list(summary["thresholds"].values())), summary["basis"])
+
     def passes(self, facts: pa.Table, relations: list[str]) -> Array:
         relation = positions(facts["relation"], pa.array(relations))
         return facts[self.column].to_numpy() >= self.thresholds[relation]

@@ -31,7 +31,7 @@ def _from_id(id: str, description: str | None) -> str:
     last = id if " " in id else name_parts(id)[-1]
     if not _OPAQUE.fullmatch(last):
         return in_words(last)
-    return shorten(description, 40, placeholder="…") if description else id
+    return shorten(description, 40, placeholder="…") if description and description != " ".join(name_parts(id)) else id
 
 
 def _branch(id: str) -> str:

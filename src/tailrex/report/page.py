@@ -18,7 +18,7 @@ from tailrex.data.tree import RelationTree, name_parts
 from tailrex.evaluation.results import TAIL_ROWS, Evaluation
 from tailrex.formats.output import new_stream
 from tailrex.progress import log
-from tailrex.report import wording
+from tailrex.report import TEMPLATES, wording
 from tailrex.report.names import in_words, relation_names
 from tailrex.report.outline import outline
 from tailrex.report.payload import (
@@ -30,11 +30,10 @@ from tailrex.report.payload import (
     with_every_column,
 )
 from tailrex.report.surroundings import BLOCK, Piece, surroundings
+from tailrex.report.verdict import verdict
 
 MAX_FACTS = 150_000
 """Of each list. The facts files hold them all."""
-
-TEMPLATES = Path(__file__).with_name("templates")
 
 _SCRIPTS = (
     *("shared/elements", "shared/graph", "columns", "decisions", "files", "quotation", "explanation", "card"),
@@ -52,7 +51,6 @@ _ENVIRONMENT.filters |= {
     "thousands": "{:,}".format,
     "log10": math.log10,
     "power_of_ten": lambda exponent: 10**exponent,
-    "relation_row": wording.relation_row,
     "in_words": in_words,
 }
 
@@ -77,6 +75,8 @@ def write_page(
     decisions: pa.Table | None = None,
     note: str = "",
     basis: str | None = None,
+    listed: Evaluation | None = None,
+    expected_precision: Mapping[str, Any] | None = None,
 ) -> None:
     """Write the page for two tables of facts, each best first. The page leaves out what it is not given.
 
@@ -84,7 +84,8 @@ def write_page(
     that a fact may contradict. `descriptions`, `names` and `symmetric` are of relations. `pieces` are the corpus's
     text. Links into `corpus` start from `folder`, where the page will lie if not at `path`.
     `decisions` are earlier ones, from `read_feedback`. `note` is a line for the top of the page. `basis` says what
-    an evaluation rests on that is of a list of facts, and not of labelled pairs.
+    an evaluation rests on that is of a list of facts, and not of labelled pairs. If it is of pairs, `listed` is
+    that of the facts listed among them. `expected_precision` is as in `metrics.json`.
     """
     lists = {"facts": supported, "suggested": supported[:0] if suggested is None else suggested}
     shown = [with_every_column(table[:MAX_FACTS]) for table in lists.values()]
@@ -94,12 +95,17 @@ def write_page(
     tested = {row.relation: row for row in evaluation.per_relation} if evaluation else {}
     support = support or {name: row.training_rows for name, row in tested.items()}
     entities, known = entities or ENTITIES.empty_table(), known or TRIPLES.empty_table()
-    offered = {*facts["relation"].unique().to_pylist(), *support, *tested, *(descriptions or ())}
+    offered = {
+        *(id for table in lists.values() for id in table["relation"].unique().to_pylist()),
+        *support,
+        *tested,
+        *(descriptions or ()),
+    }
     offered |= {path[-1] for path in tree.paths[1:]} if tree else set()
     relations = _relations(offered, known, decisions, names or {}, descriptions or {})
     for id, relation in relations.items():
         relation |= {"rows": support.get(id), "symmetric": id in symmetric}
-    counts = Counter(supported["relation"].to_pylist())
+    counts, listed = Counter(supported["relation"].to_pylist()), evaluation if basis else listed
     data = {
         "supported": min(len(supported), MAX_FACTS),
         "size": len(facts),
@@ -119,13 +125,14 @@ def write_page(
         limit=MAX_FACTS,
         counts=counts,
         relations=relations,
-        tested=tested,
         root=outline(tree.paths[1:] if tree else zip({*support, *counts}), support, counts),
         evaluation=evaluation,
         alignment=alignment,
         digest=alignment and digest(alignment),
         note=note,
         basis=basis,
+        listed=listed,
+        verdict=verdict(counts, relations, len(known), listed, expected_precision, alignment),
         # Within a script element, only "<" can end the text.
         data=json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c"),
         script=script,

@@ -1,8 +1,13 @@
 """An evaluation in words, shared by the terminal and the page."""
 
+from collections.abc import Sequence
+
 from tailrex.evaluation.results import Estimate, Evaluation, RelationResult
 
 RELATION_COLUMNS = ("Relation", "Train rows", "Facts", "AP", "Precision", "Recall", "F1")
+LIST_COLUMNS = ("Listed", "Confirmed by the graph", "Known facts found")
+FEWEST_FOR_SHARE = 10
+"""With fewer facts behind it, a percentage says more than is known."""
 
 
 def percent(fraction: float | None) -> str:
@@ -50,6 +55,23 @@ def relation_row(row: RelationResult) -> list[str]:
     """The cells under `RELATION_COLUMNS`."""
     figures = (row.average_precision, row.precision, row.recall, row.f1)
     return [row.relation, f"{row.training_rows:,}", f"{row.facts:,}", *map(percent, figures)]
+
+
+def listed_counts(rows: Sequence[RelationResult]) -> tuple[int, int, int]:
+    """The facts that were listed, those of them that are true, and all the true ones."""
+    right = sum(round((row.precision or 0) * row.predicted) for row in rows)
+    return sum(row.predicted for row in rows), right, sum(row.facts for row in rows)
+
+
+def list_row(name: str, rows: Sequence[RelationResult]) -> list[str]:
+    """A name, and the cells under `LIST_COLUMNS`."""
+    listed, right, true = listed_counts(rows)
+    return [name, f"{listed:,}", _part(right, listed), _part(right, true)]
+
+
+def _part(part: int, whole: int) -> str:
+    share = f" ({part / whole:.0%})" if whole >= FEWEST_FOR_SHARE else ""
+    return f"{part:,} of {whole:,}{share}" if whole else ""
 
 
 def caveats(evaluation: Evaluation) -> list[str]:

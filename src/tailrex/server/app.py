@@ -1,6 +1,7 @@
 """The routes."""
 
 from collections.abc import Callable, Collection, Hashable, Sequence
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -10,7 +11,9 @@ from fastapi.staticfiles import StaticFiles
 
 from tailrex import __version__
 from tailrex.data.bags import Bags
+from tailrex.data.documents import Relation
 from tailrex.formats.labelled import read_bags
+from tailrex.report import SHARED_ASSETS
 from tailrex.server import messages
 from tailrex.server.batching import Batcher, Score
 from tailrex.server.guards import at_most, guard
@@ -36,6 +39,8 @@ class Scorer(Protocol):
     def candidates(self, texts: list[str]) -> Any: ...
     def count_pairs(self, given: Any) -> tuple[int, int]: ...
     def facts(self, inputs: Sequence[Any], min_score: float | None) -> list[list[dict[str, Any]]]: ...
+    def entities(self, given: Any) -> list[dict[str, Any]]: ...
+    def claims(self, inputs: Sequence[Any], relation: Relation | None) -> list[list[dict[str, Any]]]: ...
     def predictions(self, inputs: Sequence[Bags], top_k: int) -> list[list[dict[str, Any]]]: ...
 
 
@@ -73,6 +78,23 @@ def build_app(scorer: Scorer, about: messages.About, hosts: Collection[str]) -> 
 
         return await answer(read, scorer.facts, request.min_score, "facts")
 
+    @app.post("/inspect", operation_id="inspect", response_model=messages.Inspection, responses=_REFUSALS)
+    async def inspect(request: messages.InspectRequest) -> Any:
+        """The facts of one text, with its entities and the nearest miss."""
+        own, entities = request.relation, []
+
+        def read() -> tuple[Any, int, int]:
+            found = scorer.candidates([request.text])
+            entities.extend(scorer.entities(found))
+            return found, *scorer.count_pairs(found)
+
+        relation = Relation(own.name, own.name, own.description) if own else None
+        result = await answer(read, scorer.claims, relation, "facts")
+        misses = (claim for claim in result["facts"] if not claim["is_stated"])
+        nearest = max(misses, key=itemgetter("text_score"), default=None)
+        facts = [claim for claim in result["facts"] if claim["is_stated"]]
+        return result | {"facts": facts, "entities": entities, "nearest_miss": nearest}
+
     @app.post("/predict", operation_id="predict", response_model=messages.Predictions, responses=_REFUSALS)
     async def predict(request: messages.PredictRequest) -> Any:
         """The best relations of marked pairs."""
@@ -103,5 +125,6 @@ def build_app(scorer: Scorer, about: messages.About, hosts: Collection[str]) -> 
     async def page() -> FileResponse:
         return FileResponse(_STATIC / "page.html", headers=_PAGE_POLICY)
 
+    app.mount("/static/shared", StaticFiles(directory=SHARED_ASSETS))
     app.mount("/static", StaticFiles(directory=_STATIC))
     return app

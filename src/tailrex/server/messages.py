@@ -29,6 +29,17 @@ class ExtractRequest(Request):
     """The lowest score of a stated fact. By default, that of `tailrex extract`."""
 
 
+class Described(Request):
+    name: str = Field(min_length=1, max_length=100, pattern=r"\S")
+    description: str = Field("", max_length=500)
+
+
+class InspectRequest(Request):
+    text: str = Field(examples=["Ada Byron was born in London."])
+    relation: Described | None = None
+    """One of your own, to look for in place of the model's. The server does not keep it."""
+
+
 _MARKED = {"text": "Ada Byron was born in London.", "h": {"pos": [0, 9]}, "t": {"pos": [22, 28]}}
 
 
@@ -86,6 +97,21 @@ class Extraction(Answer):
     """Best first."""
 
 
+class Entity(Message):
+    id: str
+    name: str
+    type: str | None
+    spans: list[tuple[int, int]]
+    """Its mentions, in code points of the text."""
+
+
+class Inspection(Extraction):
+    entities: list[Entity]
+    """A model that reads single sentences gives those that share one with another."""
+    nearest_miss: Fact | None
+    """Of what is not listed, the fact with the highest `text_score`, if any has a score worth working out."""
+
+
 class Predictions(Answer):
     predictions: list[Prediction]
     """Pairs keep their order, and each one's relations come best first."""
@@ -102,9 +128,15 @@ class Health(Message):
 class About(Message):
     description: str
     relations: list[str]
+    relation_names: dict[str, str]
+    """By id."""
     entities: int
     names: list[str]
     """A few of the entities' names, to try it with."""
+    example: str
+    """A text in which it finds facts. Empty if none of those tried gave any."""
+    finds_new: bool
+    """Whether it finds names that are not among its entities."""
     limits: Limits
 
 

@@ -12,17 +12,18 @@ import pyarrow as pa
 
 from tailrex.data import ragged
 from tailrex.data.bags import Bags
-from tailrex.data.documents import KINDS
+from tailrex.data.documents import KINDS, Relation
 from tailrex.data.tables import TRIPLES
 from tailrex.facts.relations import require_types
 from tailrex.formats.mentions import TAGGED_DOCUMENTS, Mention
 from tailrex.progress import log
+from tailrex.readers.bag.reader import MIN_SCORE
 from tailrex.readers.protocol import STATED
 from tailrex.workflows.bag_model import BagModel
 from tailrex.workflows.hub import is_general
 from tailrex.workflows.model import Model
 from tailrex.workflows.reader_model import ReaderModel
-from tailrex.workflows.reading import PASSAGE, Texts, facts_in_memory
+from tailrex.workflows.reading import FAINTEST, PASSAGE, Texts, facts_in_memory
 
 Rows = list[dict[str, Any]]
 Input = TypeVar("Input")
@@ -52,6 +53,14 @@ class Apart(ABC, Generic[Input]):
         """Every fact that each input states, best first, and marked in the same way."""
 
     @abstractmethod
+    def claims(self, inputs: Sequence[Input], relation: Relation | None) -> list[Rows]:
+        """`facts` and the fainter ones, which `is_stated` tells apart. With `relation`, only of that new one."""
+
+    @abstractmethod
+    def entities(self, given: Input) -> Rows:
+        """Of an input with one text: each one's `id`, `name`, `type` and `spans`."""
+
+    @abstractmethod
     def count_pairs(self, given: Input) -> tuple[int, int]:
         """Its ordered pairs, and the same counted once for each passage that holds one."""
 
@@ -77,6 +86,30 @@ class BagsApart(Apart[Bags]):
 
     def count_pairs(self, given: Bags) -> tuple[int, int]:
         return len(given), len(given.sentence)
+
+    def entities(self, given: Bags) -> Rows:
+        """Every pair comes both ways round, so the heads are all of them."""
+        found: dict[str, dict[str, Any]] = {}
+        spans = given.spans[:, :2] + (0 if given.starts is None else given.starts[given.sentence, None])
+        for pair, (start, end) in zip(given.pairs.to_pylist(), pairwise(given.offsets), strict=True):
+            entity = {"id": pair["head"], "name": pair["head_name"], "type": next(iter(pair["head_types"]), None)}
+            marked = found.setdefault(pair["head"], entity | {"spans": []})["spans"]
+            marked[:] = sorted({*marked, *map(tuple, spans[start:end].tolist())})
+        return list(found.values())
+
+    def claims(self, inputs: Sequence[Bags], relation: Relation | None) -> list[Rows]:
+        model = self.model.add_relation(relation.id, relation.description) if relation else self.model
+
+        def claims(bags: Bags) -> Rows:
+            lists = model.new_facts(bags, TRIPLES.empty_table(), FAINTEST, explain=False, suggested=0)[:2]
+            rows = (row for table in lists for row in self._marked(table))
+            return [
+                row | {"is_stated": row["text_score"] >= STATED and row["score"] >= MIN_SCORE}
+                for row in rows
+                if relation is None or row["relation"] == relation.id
+            ]
+
+        return list(map(claims, inputs))
 
     def facts(self, inputs: Sequence[Bags], min_score: float | None) -> list[Rows]:
         bags = Bags.end_to_end(inputs)
@@ -114,6 +147,23 @@ class DocumentsApart(Apart[Texts]):
                 named[number, mention.start // PASSAGE].add(mention.entity)
         pairs = sum(len(entities) * (len(entities) - 1) for entities in named.values())
         return pairs, pairs
+
+    def entities(self, given: Texts) -> Rows:
+        (document,) = given.documents
+        found: Rows = [
+            {"id": id, "name": name, "type": next(iter(types), None), "spans": []}
+            for id, name, types, _ in document.entities
+        ]
+        for entity, *span in document.mentions:
+            found[entity]["spans"].append(span)
+        return found
+
+    def claims(self, inputs: Sequence[Texts], relation: Relation | None) -> list[Rows]:
+        model = self.model
+        if relation is not None:
+            model = replace(model, network=model.reader.with_relations([relation]), prior=None)
+        found = facts_in_memory(model, inputs, FAINTEST, include_known=True)
+        return [[row | {"is_stated": row["text_score"] >= STATED} for row in facts.to_pylist()] for facts in found]
 
     def facts(self, inputs: Sequence[Texts], min_score: float | None) -> list[Rows]:
         stated = facts_in_memory(self.model, inputs, max(min_score or 0, STATED), include_known=True)

@@ -14,10 +14,11 @@ from tailrex.corpus.discovery import log_limits
 from tailrex.corpus.labels import bags_joining
 from tailrex.corpus.scan import Scan, shard_documents
 from tailrex.data.bags import Bags
-from tailrex.data.tables import DOCUMENTS, PathArg
+from tailrex.data.tables import DOCUMENTS, TRIPLES, PathArg
 from tailrex.evaluation.summary import Evaluation
+from tailrex.facts.measuring import evaluate_list
 from tailrex.facts.ranking import Facts
-from tailrex.facts.selection import select
+from tailrex.facts.selection import Cut, select
 from tailrex.formats.feedback import lessons
 from tailrex.progress import Stopwatch, log
 from tailrex.shards.spools import Shards
@@ -70,6 +71,8 @@ class Outcome(NamedTuple):
     metrics: dict[str, Any]
     """Further entries of `metrics.json`."""
     note: str = ""
+    listed: Evaluation | None = None
+    """Where `evaluation` ranks pairs: that of the facts which would be listed among them."""
 
 
 def run_on_bags(job: Job) -> Outcome:
@@ -80,14 +83,22 @@ def run_on_bags(job: Job) -> Outcome:
         log.warning(note := f"{advice} Add facts, aliases or text.")
     model = train_on(job, aligned, search.triples, search.entities, search.relations, job.taught)
     with job.watch.stage("evaluation"):
-        evaluation = model.evaluate(model.sample(aligned.test, "evaluation"))
+        evaluation = model.evaluate(test := model.sample(aligned.test, "evaluation"))
     with job.watch.stage("extraction"):
         scan, tags = (aligned.scan, None) if search.ner is None else model.scan(job.pieces, search, job.space)
         facts = model.list_facts(scan, tags, search.triples, search, job.space)
         facts, cut = select(facts, model, job.precision, job.decisions)
+        listed = _evaluate_listed(model, test, search.min_score, cut)
     found = scan.entities.append_column("mentions", pa.array(scan.mentions)).filter(scan.mentions > 0)
     entities = [found.sort_by([("mentions", "descending"), ("id", "ascending")])]
-    return Outcome(model, facts, cut, evaluation, entities, {"alignment": aligned.summary}, note)
+    return Outcome(model, facts, cut, evaluation, entities, {"alignment": aligned.summary}, note, listed)
+
+
+def _evaluate_listed(model: BagModel, test: Bags, min_score: float | None, cut: dict[str, Any]) -> Evaluation:
+    listed = model.new_facts(test, TRIPLES.empty_table(), min_score, explain=False, suggested=1).supported
+    if cut:
+        listed = listed.filter(Cut.of(cut).passes(listed, model.relations))
+    return evaluate_list(listed, test.triples(), model.relations, model.support)
 
 
 def align_job(job: Job, triples: pa.Table, entities: pa.Table) -> Alignment:

@@ -63,8 +63,7 @@ def run_on_documents(job: Job) -> Outcome:
     reviews = _reviews(model, facts, job.decisions)
     facts, cut = select(facts, model, job.precision, job.decisions)
     if cut:
-        needed = Cut("text_score", np.array(list(cut["thresholds"].values())), "")
-        tested = tested.filter(needed.passes(tested, model.relations))
+        tested = tested.filter(Cut.of(cut).passes(tested, model.relations))
     evaluation = evaluate_list(tested, one_way(split.withheld, model.symmetric), model.relations, model.support)
     log.info("%s", basis := basis_of(evaluation, len(split.held_out)))
     metrics = {"basis": basis, "too_few_labels": evaluation.facts < FEWEST_FACTS, **_expected(model, facts), **reviews}

@@ -136,10 +136,9 @@ def run(
             if not is_given_back:
                 write_entities(outcome.entities, scratch / ENTITIES_FOUND)
             shown = {"evaluation": outcome.evaluation, "decisions": decisions, "note": f"{outcome.note} {note}".strip()}
-            shown |= {name: outcome.metrics.get(name) for name in ("alignment", "basis")}
-            _write_facts(
-                scratch, facts, model, listed, corpus=corpus, folder=out, pieces=sources.texts(pieces), **shown
-            )
+            shown |= {name: outcome.metrics.get(name) for name in ("alignment", "basis", "expected_precision")}
+            shown |= {"listed": outcome.listed, "pieces": sources.texts(pieces)}
+            _write_facts(scratch, facts, model, listed, corpus=corpus, folder=out, **shown)
         counts = {"supported": len(facts.supported), "suggested": len(facts.suggested), "already_known": facts.known}
         metrics = outcome.evaluation.to_dict() | {"new_facts": counts, **outcome.metrics, "seconds": watch.seconds}
         metrics |= {"precision_cut": outcome.cut} if outcome.cut else {}
@@ -157,10 +156,10 @@ def _require_graph(kg: PathArg | None, preset: Preset) -> None:
         raise InputError("this preset learns to read from a graph's facts, and there is no graph", remedy)
 
 
-def _write_facts(into: Path, facts: Facts, model: Model, listed: pa.Table | None, **shown: Any) -> None:
+def _write_facts(into: Path, facts: Facts, model: Model, relations: pa.Table | None, **shown: Any) -> None:
     write_json_lines([facts.supported], into / "facts.jsonl")
     write_json_lines([facts.suggested], into / "suggested.jsonl")
     shown |= {name: getattr(model, name) for name in ("tree", "support", "descriptions", "entities", "symmetric")}
     shown["names"] = {relation.id: relation.name for relation in model.reader.relations}
-    shown["names"] |= {row["id"]: row["name"] for row in (listed.to_pylist() if listed else ()) if row["name"]}
+    shown["names"] |= {row["id"]: row["name"] for row in (relations.to_pylist() if relations else ()) if row["name"]}
     write_page(into / "report.html", facts.supported, facts.suggested, known=model.known_triples(), **shown)

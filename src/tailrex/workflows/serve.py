@@ -5,18 +5,18 @@ from collections.abc import Collection
 from ipaddress import ip_address
 from typing import TYPE_CHECKING
 
-import numpy as np
-import pyarrow as pa
-
-from tailrex.data.tables import PathArg, positions
+from tailrex.data.tables import PathArg
 from tailrex.errors import InputError
 from tailrex.extras import library
 from tailrex.formats.mentions import Mention
 from tailrex.progress import console, log
+from tailrex.report.names import relation_names
 from tailrex.server.limits import Limits
 from tailrex.workflows.apart import apart
+from tailrex.workflows.example import example_text, some_facts
 from tailrex.workflows.load import load_with
 from tailrex.workflows.model import Model
+from tailrex.workflows.reader_model import ReaderModel
 
 if TYPE_CHECKING:
     from fastapi import FastAPI
@@ -89,27 +89,22 @@ def create_app(
         raise InputError(f"{odd[0]!r} is no host", "Give a name such as facts.example.org, or *.example.org.")
     loaded = load_with(model, device, relations, encoder)
     scorer, entities = apart(loaded, ner, ner_types), loaded.entities
+    given = {relation.id: relation.name for relation in loaded.reader.relations}
+    called = relation_names(loaded.relations, given, loaded.descriptions)
     about = About(
         description=loaded.preset.description,
         relations=loaded.relations,
+        relation_names=called,
         entities=len(entities),
-        names=_some_names(loaded),
+        names=list(dict.fromkeys(name for head, _, tail in some_facts(loaded, 3) for name in (head, tail))),
+        example=with_notes(lambda: example_text(scorer, called))[0],
+        finds_new=ner is not None or (isinstance(loaded, ReaderModel) and loaded.memory.finds_new),
         limits=checked,
     )
     # The kernels are compiled or loaded now, so that the first request is as quick as any.
     marked = [[Mention(0, 3, id="one"), Mention(8, 11, id="other")]]
     with_notes(lambda: scorer.facts([scorer.candidates([f"Ann met Bob. {', '.join(about.names)}"], marked)], 0))
     return build_app(scorer, about, hosts)
-
-
-def _some_names(model: Model) -> list[str]:
-    """The two ends of a few known facts."""
-    known = model.known_triples()
-    some = known.take(np.arange(len(known))[:: max(len(known) // 3, 1)][:3]).to_pylist()
-    rows = positions(
-        pa.array([fact[side] for fact in some for side in ("head", "tail")], pa.string()), model.entities["id"]
-    )
-    return model.entities["name"].take(rows[rows >= 0]).unique().drop_null().to_pylist()
 
 
 def _bound(host: str, port: int) -> socket.socket:

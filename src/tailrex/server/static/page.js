@@ -1,39 +1,7 @@
-// Names and sentences enter the page as text nodes only.
-const byId = (id) => document.getElementById(id);
-const form = document.querySelector("form");
-const count = (number, what) => `${number.toLocaleString("en")} ${what}${number === 1 ? "" : "s"}`;
+// Asking the server, and saying what came of it.
 
-function element(tag, className, ...children) {
-  const made = Object.assign(document.createElement(tag), { className });
-  made.append(...children);
-  return made;
-}
-
-function quote({ text, head_span, tail_span }) {
-  const points = [...text]; // spans count code points
-  const spans = [["head", ...head_span], ["tail", ...tail_span]].sort((one, other) => one[1] - other[1]);
-  const made = Object.assign(element("blockquote", ""), { dir: "auto" });
-  let at = 0;
-  for (const [side, start, end] of spans) {
-    made.append(points.slice(at, start).join(""), element("mark", side, points.slice(start, end).join("")));
-    at = end;
-  }
-  made.append(points.slice(at).join(""));
-  return made;
-}
-
-function item(fact) {
-  const [head, tail] = [fact.head_name, fact.tail_name].map((name) => element("bdi", "", name));
-  const title = element("h2", "", head, " ", element("code", "", fact.relation), " ", tail);
-  const badge = fact.known ? element("span", "badge known", "known") : element("span", "badge", "new");
-  const scores = element("span", "soft", `score ${fact.score.toFixed(2)}, text ${fact.text_score.toFixed(2)}`);
-  return element("li", "", element("div", "row", title, badge, scores), ...fact.evidence.map(quote));
-}
-
-function summary({ facts, pairs }) {
-  if (!pairs) return "No sentence names two entities that the model knows.";
-  return `${count(facts.length, "fact")} stated, ${facts.filter((fact) => !fact.known).length} of them new.`;
-}
+let model;
+let latest;
 
 async function ask(path, body) {
   const options = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
@@ -42,27 +10,60 @@ async function ask(path, body) {
   throw new Error((await response.json().catch(() => ({}))).detail ?? response.statusText);
 }
 
-function show(status, { facts = [], notes = [] } = {}) {
-  byId("status").textContent = status;
-  byId("facts").replaceChildren(...facts.map(item));
-  byId("notes").textContent = notes.join("\n");
+/** If there is no fact, why not. */
+function summary({ facts, entities, pairs, nearest_miss: miss }, relation) {
+  const known = facts.filter((fact) => fact.known).length;
+  if (facts.length) return `${counted(facts.length, "fact")} stated${known ? `, ${facts.length - known} of them new` : ""}.`;
+  if (!pairs && !model.finds_new) return "No sentence names two entities that the model knows.";
+  if (!entities.length) return "No names were found in this text. A fact needs two names, or a name and a date or number.";
+  if (!pairs) return `No pair: only ${entities.map(({ name }) => name).join(", ")} was found, and a fact needs two entities close together.`;
+  const looked = `No fact${relation ? ` of "${relation.name}"` : ""} among ${counted(entities.length, "entity", "entities")}.`;
+  if (!miss) return `${looked} No pair scored even 0.05, where 0.5 is needed.`;
+  const nearest = `${miss.head_name}, ${nameOfRelation(miss)}, ${miss.tail_name}`;
+  const lacking = miss.text_score < 0.5 ? `scored ${miss.text_score.toFixed(2)} where 0.5 is needed` : `has an overall score of only ${miss.score.toFixed(2)}`;
+  return `${looked} The nearest miss, ${nearest}, ${lacking}.`;
 }
 
-let latest;
-form.addEventListener("submit", async (event) => {
-  event.preventDefault();
-  latest = event;
-  show("Reading…");
-  const shown = await ask("extract", { text: byId("text").value, min_score: byId("min-score").valueAsNumber }).then(
-    (answer) => [summary(answer), answer],
-    (error) => [`No answer: ${error.message}`],
-  );
-  if (latest === event) show(...shown);
-});
-form.addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
-});
+async function findFacts() {
+  const [text, name] = [byId("text").value, byId("relation").value.trim()];
+  const relation = byId("own").open && name ? { name, description: byId("description").value } : null;
+  const asked = (latest = ask("inspect", { text, relation }).catch((error) => ({ error })));
+  byId("status").textContent = "Reading…";
+  byId("results").ariaBusy = true;
+  const answer = await asked;
+  if (latest !== asked) return;
+  byId("results").ariaBusy = false;
+  byId("taking").hidden = !answer.facts?.length;
+  byId("taken").textContent = "";
+  byId("status").textContent = answer.error ? `No answer: ${answer.error.message}` : summary(answer, relation);
+  byId("results").hidden = true;
+  if (answer.error) return;
+  Object.assign(shown, { text, answer, chosen: null });
+  showResults();
+}
 
-const model = await ask("model");
-byId("about").textContent = `The model knows ${count(model.relations.length, "relation")} and ${model.entities.toLocaleString("en")} entities.`;
-byId("names").textContent = model.names.length ? `Names such as: ${model.names.join(" · ")}` : "";
+async function copy() {
+  try {
+    await navigator.clipboard.writeText(tableOfFacts("\t"));
+    byId("taken").textContent = "Copied as a table.";
+  } catch {
+    byId("taken").textContent = "This browser does not let the page copy. Download the facts instead.";
+  }
+}
+
+async function start() {
+  model = await ask("model");
+  shown.names = new Map(Object.entries(model.relation_names));
+  const entities = model.finds_new ? "finds names by itself" : `knows ${counted(model.entities, "entity", "entities")}`;
+  byId("about").textContent = `The model lists the facts that a text states. It has ${counted(model.relations.length, "relation")}, and ${entities}.`;
+  byId("names").textContent = model.names.length ? `Names such as: ${model.names.join(" · ")}` : "";
+  if ((byId("text").value ||= model.example)) findFacts();
+}
+
+on("form", "submit", (event) => (event.preventDefault(), model && findFacts()));
+on("form", "keydown", ({ key, ctrlKey, metaKey }) => key === "Enter" && (ctrlKey || metaKey) && byId("form").requestSubmit());
+on("show-all", "click", () => choose(shown.chosen, "marked"));
+on("copy", "click", copy);
+on("save-csv", "click", () => download("facts.csv", ["\ufeff", tableOfFacts(",")], "text/csv")); // Excel needs the mark
+on("save-json", "click", () => download("facts.jsonl", linesOfFacts(), "application/x-ndjson"));
+start().catch((error) => (byId("status").textContent = `The server did not answer: ${error.message}`));

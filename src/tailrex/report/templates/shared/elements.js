@@ -20,6 +20,13 @@ function button(label, action, attributes = {}) {
   return made;
 }
 
+/** Make a toggle button of what cannot be one, such as a shape or words that must wrap. */
+function pressable(node, isPressed, action) {
+  node.addEventListener("click", action);
+  node.addEventListener("keydown", (event) => ["Enter", " "].includes(event.key) && (event.preventDefault(), action()));
+  return filled(node, { role: "button", "aria-pressed": isPressed }, []);
+}
+
 /** The text in pieces, marked by the spans that cover them. Spans count code points, and may overlap. */
 function highlighted({ text, head_span, tail_span }) {
   const [points, spans] = [[...text], Object.entries({ head: head_span, tail: tail_span })];

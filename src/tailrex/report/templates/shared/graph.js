@@ -70,14 +70,12 @@ function placed([hub, ...others], nameOf, width) {
 function pill({ id, name, label, x, y, width }, isChosen, choose) {
   const made = shape(
     "g",
-    { class: "pill", tabindex: 0, role: "button", "aria-label": name, "aria-pressed": isChosen, "data-id": id },
+    { class: "pill", tabindex: 0, "aria-label": name, "data-id": id },
     shape("title", {}, name),
     shape("rect", { x: x - width / 2, y: y - PILL / 2, width, height: PILL, rx: PILL / 2 }),
     shape("text", { x, y }, label),
   );
-  made.addEventListener("click", () => choose(id));
-  made.addEventListener("keydown", (event) => ["Enter", " "].includes(event.key) && (event.preventDefault(), choose(id)));
-  return made;
+  return pressable(made, isChosen, () => choose(id));
 }
 
 /** One curve for all the facts of a pair, and their labels, where those cover the least of what is `taken`. */
