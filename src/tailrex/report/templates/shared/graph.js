@@ -1,7 +1,7 @@
 // A small graph of facts: one entity in the middle, and the others in a column on each side. A phone has one column.
 
 const MOST_NODES = 13;
-const [ROW, PILL, LINE, ARROW] = [46, 28, 15, 8];
+const [PILL, LINE, ARROW] = [28, 15, 8];
 const ruler = Object.assign(document.createElement("canvas").getContext("2d"), { font: "13px system-ui, sans-serif" });
 const widthOf = (text) => ruler.measureText(text).width;
 const shape = (tag, attributes, ...children) =>
@@ -27,10 +27,12 @@ function drawGraph(box, facts, { nameOf, choose, chosen, hub }) {
   box.replaceChildren();
   if (!drawn.length) return 0;
   const width = box.clientWidth;
-  const nodes = placed(inReadingOrder(neighbours, hub), nameOf, width);
-  const height = Math.max(...Array.from(nodes.values(), ({ y }) => y)) + ROW / 2;
+  const order = inReadingOrder(neighbours, hub);
+  const meetsHub = ({ head, tail }) => [head, tail].includes(order[0]);
+  const nodes = placed(order, nameOf, width, drawn.every(meetsHub) ? 46 : 72); // other links need room between the rows
+  const height = Math.max(...Array.from(nodes.values(), ({ y }) => y)) + PILL;
   const taken = [...nodes.values()];
-  const pairs = Map.groupBy(drawn, ({ head, tail }) => JSON.stringify([head, tail].sort()));
+  const pairs = Map.groupBy(drawn.toSorted((a, b) => meetsHub(b) - meetsHub(a)), ({ head, tail }) => JSON.stringify([head, tail].sort()));
   const links = Array.from(pairs.values(), (facts) => link(facts, nodes, taken, width));
   const pills = Array.from(nodes.values(), (node) => pill(node, node.id === chosen, choose));
   const layers = [links.map(([line]) => line), links.map(([, label]) => label), pills];
@@ -48,22 +50,22 @@ function inReadingOrder(neighbours, hub) {
 }
 
 /** Boxes by their centres. `inward` points from a column to the middle. */
-function placed([hub, ...others], nameOf, width) {
+function placed([hub, ...others], nameOf, width, rowHeight) {
   const isWide = width > 600 && others.length > 2;
   const rows = Math.ceil(others.length / (isWide ? 2 : 1));
-  const room = Math.min(width * (isWide ? 0.2 : 0.28), 220);
+  const room = Math.min(width * (isWide ? 0.21 : 0.32), 220);
   const box = (id) => {
-    const label = fitted(nameOf(id), room - 18);
-    return { id, name: nameOf(id), label, width: widthOf(label) + 18, height: PILL };
+    const label = fitted(nameOf(id), (id === hub && !isWide ? 0.8 * room : room) - 14);
+    return { id, name: nameOf(id), label, width: widthOf(label) + 14, height: PILL };
   };
   const middle = box(hub);
   const columns = others.map(box).map((node, index) => {
     const inward = index < rows ? -1 : 1;
     const edge = inward < 0 ? width - room - 3 : room + 3;
     const row = inward < 0 ? index : others.length - 1 - index;
-    return { ...node, inward, x: edge - (inward * node.width) / 2, y: (row + 0.5) * ROW };
+    return { ...node, inward, x: edge - (inward * node.width) / 2, y: PILL + row * rowHeight };
   });
-  Object.assign(middle, { x: isWide ? width / 2 : middle.width / 2 + 3, y: (rows * ROW) / 2 });
+  Object.assign(middle, { x: isWide ? width / 2 : middle.width / 2 + 3, y: PILL + ((rows - 1) * rowHeight) / 2 });
   return new Map([middle, ...columns].map((node) => [node.id, node]));
 }
 
