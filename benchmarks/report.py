@@ -22,8 +22,9 @@ ACTIONS = {
     "clear the search": "set('words', '')",
     "filter by score": "set('score', '0.5')",
     "filter by relation": "set('relation', 'r7')",
-    "open the queue": "document.forms[0].reset(); location.hash = 'queue'; dispatchEvent(new Event('hashchange'))",
-    "accept a fact": "document.querySelector('button[value=accept]').click()",
+    "open the queue": "location.hash = 'queue'; dispatchEvent(new Event('hashchange'))",
+    "accept a fact": "document.querySelector('#list [value=accept]').click()",
+    "open an entity": "document.querySelector('#list h3 a').click(); dispatchEvent(new Event('hashchange'))",
 }
 # Up to and including layout, which reading a height forces.
 TIMED = """() => {

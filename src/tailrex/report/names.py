@@ -7,6 +7,7 @@ from textwrap import shorten
 
 from tailrex.data.tree import name_parts
 
+_PATH = re.compile(r"[\w./:#~%-]+")
 _OPAQUE = re.compile(r"[^\W\d]*[_:]?\d+")
 """Such as P19 or RO_0002200."""
 _BETWEEN_WORDS = re.compile(r"_+|(?<=[a-z])(?=[A-Z][a-z])")
@@ -28,7 +29,7 @@ def in_words(part: str) -> str:
 
 
 def _from_id(id: str, description: str | None) -> str:
-    last = id if " " in id else name_parts(id)[-1]
+    last = name_parts(id)[-1] if _PATH.fullmatch(id) else id
     if not _OPAQUE.fullmatch(last):
         return in_words(last)
     return shorten(description, 40, placeholder="…") if description and description != " ".join(name_parts(id)) else id

@@ -4,7 +4,6 @@ import base64
 import hashlib
 import json
 import math
-from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -95,17 +94,13 @@ def write_page(
     tested = {row.relation: row for row in evaluation.per_relation} if evaluation else {}
     support = support or {name: row.training_rows for name, row in tested.items()}
     entities, known = entities or ENTITIES.empty_table(), known or TRIPLES.empty_table()
-    offered = {
-        *(id for table in lists.values() for id in table["relation"].unique().to_pylist()),
-        *support,
-        *tested,
-        *(descriptions or ()),
-    }
+    counts = {row["values"]: row["counts"] for row in supported["relation"].value_counts().to_pylist()}
+    listed = evaluation if basis else listed
+    offered = {*counts, *facts["relation"].unique().to_pylist(), *support, *tested, *(descriptions or ())}
     offered |= {path[-1] for path in tree.paths[1:]} if tree else set()
     relations = _relations(offered, known, decisions, names or {}, descriptions or {})
     for id, relation in relations.items():
         relation |= {"rows": support.get(id), "symmetric": id in symmetric}
-    counts, listed = Counter(supported["relation"].to_pylist()), evaluation if basis else listed
     data = {
         "supported": min(len(supported), MAX_FACTS),
         "size": len(facts),

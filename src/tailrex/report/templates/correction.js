@@ -15,6 +15,7 @@ function openCorrection(item) {
   byId("correction-evidence").replaceChildren(...(item.fact.evidence ?? []).slice(0, 1).map(quotation));
   checkCorrection();
   byId("correction").showModal();
+  relation.focus();
 }
 
 /** What the form says. A name that the page does not know is taken as an id. */
