@@ -6,12 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tailrex.readers.document.augmentation import NameSwapper, edited
-from tailrex.readers.document.passages import LONGEST, MOST_ENTITIES, WINDOW, split_passages
+from tailrex.readers.document.passages import MOST_ENTITIES, split_passages
 from tests.readers.texts import document
 
 
 def split(general, text, **options):
-    return split_passages(general.encoder.tokenizer, [text], **options)[0]
+    return split_passages(general.encoder, [text], **options)[0]
 
 
 def test_a_mention_covers_its_own_tokens_whatever_their_spelling(general):
@@ -27,7 +27,7 @@ def test_a_mention_covers_its_own_tokens_whatever_their_spelling(general):
 def test_windows_are_bounded_and_join_neighbouring_sentences(general, lengths):
     text = document("\n".join(f"[n{row}] {'word ' * length}[m{row}]" for row, length in enumerate(lengths)))
     passages = split(general, text)
-    assert max(len(each.ids) for each in passages) <= LONGEST
+    assert max(len(each.ids) for each in passages) <= 510
     for row, (one, two) in enumerate(pairwise(lengths)):
         if max(one, two) <= 150:
             assert any({2 * row, 2 * row + 3} <= set(each.entities.tolist()) for each in passages)
@@ -43,7 +43,7 @@ def test_a_window_ends_early_where_entities_crowd(general):
     assert {entity for each in passages for entity in each.entities.tolist()} == set(range(200))
 
 
-@pytest.mark.parametrize("marked", ["", "[Oslo] is cold.\n[Oslo] is dark.", "word " * 3 * WINDOW])
+@pytest.mark.parametrize("marked", ["", "[Oslo] is cold.\n[Oslo] is dark.", "word " * 1000])
 def test_text_without_a_pair_is_not_read(general, marked):
     assert split(general, document(marked)) == []
 

@@ -7,11 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tailrex.readers.document.passages import Passage
+from tailrex.readers.document.passages import PADDED_TO, Passage
 
 NUMBERS = 64
 """Entities of a passage are told apart by a number, which starts again after this many."""
-_STEP = 16
 
 
 class Batch(NamedTuple):
@@ -37,8 +36,7 @@ class Batch(NamedTuple):
 
 
 def padded_length(passage: Passage) -> int:
-    """Few shapes, as oneDNN compiles anew for each."""
-    return -(-(len(passage.ids) + 2) // _STEP) * _STEP
+    return -(-(len(passage.ids) + 2) // PADDED_TO) * PADDED_TO
 
 
 def collate(passages: Sequence[Passage], ends: Sequence[int], rng: np.random.Generator | None = None) -> Batch:

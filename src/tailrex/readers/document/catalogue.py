@@ -63,4 +63,4 @@ class Catalogue:
         return Known(self._rows[match[1]]) if match and match[1] in self._rows else None
 
     def by_name(self, relation: Relation) -> Known | None:
-        return self._named.get(plain_name(relation))
+        return self._named.get(name) if (name := plain_name(relation)) else None

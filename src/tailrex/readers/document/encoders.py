@@ -2,15 +2,17 @@
 
 import json
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
 from tokenizers import Tokenizer, normalizers
 from torch import Tensor
 
-from tailrex.formats.hub_models import load_weights
+from tailrex.formats.hub_models import load_weights, max_tokens
 
 _DESCRIPTION_TOKENS = 64
+_FILES = ("config.json", "tokenizer_config.json", "tokenizer.json", "model.safetensors")
 
 
 class Encoder(NamedTuple):
@@ -22,10 +24,18 @@ class Encoder(NamedTuple):
         """The ids that open and close a passage."""
         return self.tokenizer.encode("").ids
 
+    @property
+    def positions(self) -> int:
+        """The tokens that it takes at once, up to 512."""
+        return max_tokens(self.model.config, 510) + 2
+
     @torch.no_grad()
     def meanings(self, texts: Sequence[str]) -> Tensor:
         """[texts, width] of unit length: the mean of each text's token vectors."""
-        rows = [torch.tensor(each.ids[:_DESCRIPTION_TOKENS]) for each in self.tokenizer.encode_batch(list(texts))]
+        rows = [
+            torch.tensor(each.ids[: min(_DESCRIPTION_TOKENS, self.positions - 2)])
+            for each in self.tokenizer.encode_batch(list(texts))
+        ]
         means = torch.zeros(len(rows), self.model.config.hidden_size, device=self.model.device)
         for length in set(map(len, rows)):
             alike = [row for row, ids in enumerate(rows) if len(ids) == length]
@@ -43,10 +53,12 @@ def fetch_encoder(name: str, revision: str | None = None) -> Encoder:
     """Its weights are rounded to 16 bits, as a model folder stores them."""
     import transformers
 
-    tokenizer = transformers.AutoTokenizer.from_pretrained(
-        name, revision=revision, trust_remote_code=False
-    ).backend_tokenizer
-    model = load_weights(transformers.AutoModel, name, revision=revision)
+    if revision:
+        # The cache answers for a commit's files by itself, where loading by name would ask the Hub each time.
+        files = [transformers.utils.cached_file(name, each, revision=revision) for each in _FILES]
+        name = str(Path(str(files[0])).parent)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False).backend_tokenizer
+    model = load_weights(transformers.AutoModel, name)
     tokenizer.no_padding()
     tokenizer.no_truncation()
     if tokenizer.normalizer is not None:

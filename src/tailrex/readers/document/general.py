@@ -50,13 +50,16 @@ def load_general(device: torch.device, encoder: str | None = None, folder: Path 
 def write_general(
     folder: Path, network: Network, encoder: Encoder, relations: list[Relation], record: dict[str, Any]
 ) -> None:
-    """`encoder` is as it was published, and `record` begins with its `encoder` name and `revision`."""
+    """`encoder` is as it was published, and `record` has its `encoder` name and `revision`, and the `withheld` ids."""
     folder.mkdir(parents=True, exist_ok=True)
     write_difference(folder / _WEIGHTS, network.state_dict(), _published(encoder))
     settings = record | {
         "fingerprint": _fingerprint(encoder).tolist(),
         "network": {"size": network.size, "tagger_layers": network.tagger_layers},
-        "further_relations": [[each.id, each.name] for each in relations[len(default_relations()) :]],
+        "further_relations": [
+            ["", ""] if each.id in record["withheld"] else [each.id, each.name]
+            for each in relations[len(default_relations()) :]
+        ],
     }
     (folder / _SETTINGS).write_text(json.dumps(settings), "utf-8")
 

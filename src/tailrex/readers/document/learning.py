@@ -1,7 +1,7 @@
 """The loss and the loop that pretraining and adaptation share."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -93,7 +93,8 @@ def optimise(
     named = [(name, each) for name, each in network.named_parameters() if each.requires_grad]
     encoder = [each for name, each in named if name.startswith("encoder.")]
     heads = [*(each for name, each in named if not name.startswith("encoder.")), *extra]
-    optimiser = torch.optim.AdamW([{"params": encoder}, {"params": heads}], betas=(0.9, 0.98), eps=1e-6, fused=True)
+    groups: list[dict[str, Any]] = [{"params": encoder}, {"params": heads}]
+    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), eps=1e-6, fused=True)
     network.train()
     for step, loss_of_step in enumerate(losses):
         if (done := progress(step)) >= 1:

@@ -5,15 +5,14 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
-from tokenizers import Encoding, Tokenizer
+from tokenizers import Encoding
 
 from tailrex.data.documents import KINDS, Document, Entity
 from tailrex.data.ragged import Array
+from tailrex.readers.document.encoders import Encoder
 
-LONGEST = 510
-"""A document of at most this many tokens is read whole."""
-WINDOW = 320
-OVERLAP = 64
+PADDED_TO = 16
+"""Few shapes, as oneDNN compiles anew for each."""
 MOST_ENTITIES = 48
 """A window ends early at this many, since its pairs grow with the square."""
 SHAPES = 6
@@ -56,27 +55,32 @@ class Passage(NamedTuple):
         return np.cumsum(np.diff(self.sentences, prepend=self.sentences[0]) > 0)
 
 
+class _Limits(NamedTuple):
+    longest: int
+    """A document of at most this many tokens is read whole. Windows are shorter, to save on attention."""
+    for_pairs: bool
+
+
 def kind_of(entity: Entity) -> int:
     kinds = {_KIND_OF[name] for name in map(str.lower, entity.types) if name in _KIND_OF}
     return kinds.pop() if len(kinds) == 1 else 0
 
 
-def split_passages(
-    tokenizer: Tokenizer, documents: Sequence[Document], *, for_pairs: bool = True
-) -> list[list[Passage]]:
+def split_passages(encoder: Encoder, documents: Sequence[Document], *, for_pairs: bool = True) -> list[list[Passage]]:
     """Each document's windows. With `for_pairs` they overlap, and those that can hold no fact are left out."""
     runs = [_runs(document) if for_pairs else [range(len(document.sentences))] for document in documents]
     spans = ((each, each.sentences[row]) for each, own in zip(documents, runs, strict=True) for row in chain(*own))
     encodings = iter(
-        tokenizer.encode_batch([each.text[slice(*span)] for each, span in spans], add_special_tokens=False)
+        encoder.tokenizer.encode_batch([each.text[slice(*span)] for each, span in spans], add_special_tokens=False)
     )
     passages: list[list[Passage]] = [[] for _ in documents]
+    limits = _Limits(encoder.positions // PADDED_TO * PADDED_TO - 2, for_pairs)
     for document, own, found in zip(documents, runs, passages, strict=True):
         mentions = np.array(document.mentions, np.int64).reshape(-1, 3)
         starts = mentions[:, 1].copy()
         for run in filter(None, own):
             rows = np.arange(*np.searchsorted(starts, [document.sentences[run[0]][0], document.sentences[run[-1]][1]]))
-            found += _passages(document, run, list(islice(encodings, len(run))), mentions[rows], rows, for_pairs)
+            found += _passages(document, run, list(islice(encodings, len(run))), mentions[rows], rows, limits)
     return passages
 
 
@@ -90,7 +94,7 @@ def _runs(document: Document) -> list[Sequence[int]]:
 
 
 def _passages(
-    document: Document, run: Sequence[int], encodings: list[Encoding], spans: Array, numbers: Array, for_pairs: bool
+    document: Document, run: Sequence[int], encodings: list[Encoding], spans: Array, numbers: Array, limits: _Limits
 ) -> Iterator[Passage]:
     """`spans` are the mentions in this run of sentences, and `numbers` their rows in the document's."""
     ids, sizes = np.array([token for each in encodings for token in each.ids], np.int64), list(map(len, encodings))
@@ -108,10 +112,10 @@ def _passages(
     mentions = np.stack([entity, first, last, numbers], axis=1)[np.argsort(first, kind="stable")]
     firsts = mentions[:, 1].copy()
 
-    for low, high in _windows(np.flatnonzero(opens), len(ids), firsts, mentions[:, 0], for_pairs):
+    for low, high in _windows(np.flatnonzero(opens), len(ids), firsts, mentions[:, 0], limits):
         inside = mentions[slice(*np.searchsorted(firsts, [low, high]))].copy()
         rows = {entity: row for row, entity in enumerate(dict.fromkeys(inside[:, 0].tolist()))}
-        if for_pairs and len(rows) < 2:
+        if limits.for_pairs and len(rows) < 2:
             continue
         entities = np.array(list(rows), np.int64)
         inside[:, 0] = [rows[entity] for entity in inside[:, 0].tolist()]
@@ -128,27 +132,29 @@ def _cases(text: str, offsets: Array) -> Array:
 
 
 def _windows(
-    starts: Array, size: int, mention_starts: Array, entities: Array, overlap: bool
+    starts: Array, size: int, mention_starts: Array, entities: Array, limits: _Limits
 ) -> Iterator[tuple[int, int]]:
     """Runs of tokens that begin and end with sentences, except within one that is too long."""
-    if size <= LONGEST and len(set(entities.tolist())) <= MOST_ENTITIES:
+    longest = limits.longest
+    window, overlap = (longest + 2) * 5 // 8, (longest + 2) // 8
+    if size <= longest and len(set(entities.tolist())) <= MOST_ENTITIES:
         yield 0, size
         return
     edges = np.append(starts, size)
-    long = np.flatnonzero(np.diff(edges) > WINDOW)
-    edges = np.unique(np.concatenate([edges, *(np.arange(edges[row], edges[row + 1], OVERLAP) for row in long)]))
+    long = np.flatnonzero(np.diff(edges) > window)
+    edges = np.unique(np.concatenate([edges, *(np.arange(edges[row], edges[row + 1], overlap) for row in long)]))
     mentions_before = np.searchsorted(mention_starts, edges).tolist()
     places, low, done = edges.tolist(), 0, 0
     while done < len(places) - 1:
         high = done + 1
-        while high + 1 < len(places) and places[high + 1] - places[low] <= WINDOW:
+        while high + 1 < len(places) and places[high + 1] - places[low] <= window:
             if len(set(entities[mentions_before[low] : mentions_before[high + 1]].tolist())) > MOST_ENTITIES:
                 break
             high += 1
         yield places[low], places[high]
         # Neighbouring sentences share a window wherever both fit into one.
         done, earliest, low = high, low + 1, high - 1
-        while low > earliest and places[high] - places[low - 1] <= OVERLAP:
+        while low > earliest and places[high] - places[low - 1] <= overlap:
             low -= 1
-        if not overlap or (high + 1 < len(places) and places[high + 1] - places[low] > LONGEST):
+        if not limits.for_pairs or (high + 1 < len(places) and places[high + 1] - places[low] > longest):
             low = high

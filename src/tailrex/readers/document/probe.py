@@ -51,7 +51,7 @@ def pair_table(reader: DocumentReader, excerpts: Sequence[Excerpt], marked: bool
     allowed: dict[tuple, Tensor] = {}
     for first in range(0, len(excerpts), _EXCERPTS_AT_ONCE):
         some = excerpts[first : first + _EXCERPTS_AT_ONCE]
-        split = split_passages(reader.encoder.tokenizer, [each.document for each in some])
+        split = split_passages(reader.encoder, [each.document for each in some])
         passages = [(row, passage) for row, own in enumerate(split) for passage in own]
         results = map_passages(work, [passage for _, passage in passages], reader.encoder.ends, reader.device)
         for (row, passage), vectors in zip(passages, results, strict=True):
@@ -64,7 +64,7 @@ def pair_table(reader: DocumentReader, excerpts: Sequence[Excerpt], marked: bool
                 pairs = np.array([(local[0], local[1])] if {0, 1} <= local.keys() else [], np.int64).reshape(-1, 2)
                 stands_for = np.ones(len(pairs))
             else:
-                labelled = labels.any(-1)
+                labelled = np.count_nonzero(labels, axis=-1) > 0
                 others = rng.permutation(np.argwhere(~labelled & ~np.eye(len(local), dtype=bool)))
                 pairs = np.concatenate([np.argwhere(labelled), others[:_UNLABELLED]])
                 stands_for = np.where(labelled[tuple(pairs.T)], 1, max(len(others) / _UNLABELLED, 1))

@@ -53,7 +53,7 @@ class DocumentReader:
     def read(self, documents: Iterable[Document], min_score: float = STATED) -> Iterator[list[Statement]]:
         work = partial(score_batch, for_reading(self.network), self.vectors, min_score)
         for chunk in _chunks(documents):
-            split = split_passages(self.encoder.tokenizer, chunk)
+            split = split_passages(self.encoder, chunk)
             scored = iter(map_passages(work, [each for own in split for each in own], self.encoder.ends, self.device))
             for document, passages in zip(chunk, split, strict=True):
                 found: dict[tuple[int, int, int], list[Evidence]] = defaultdict(list)
@@ -88,7 +88,7 @@ class DocumentReader:
 
         parts = [np.zeros((0, self.vectors.shape[1] - 1), np.float32)]
         for chunk in _chunks(documents):
-            passages = map(_with_first_pair, split_passages(self.encoder.tokenizer, chunk))
+            passages = map(_with_first_pair, split_passages(self.encoder, chunk))
             chosen = {row: passage for row, passage in enumerate(passages) if passage}
             features = np.zeros((len(chunk), parts[0].shape[1]), np.float32)
             results = map_passages(work, list(chosen.values()), self.encoder.ends, self.device)
@@ -162,7 +162,7 @@ class DocumentReader:
             if name not in published or not torch.equal(each.cpu(), published[name]):
                 weights[name] = each
         halves = {name: each.cpu().half().contiguous() for name, each in weights.items()}
-        safetensors.torch.save_file(halves | {"vectors": self.vectors.cpu().contiguous()}, folder / WEIGHTS)
+        (folder / WEIGHTS).write_bytes(safetensors.torch.save(halves | {"vectors": self.vectors.cpu().contiguous()}))
 
     @classmethod
     def load(cls, folder: Path, device: torch.device) -> "DocumentReader":
@@ -181,7 +181,9 @@ class DocumentReader:
 
 
 def relation_from(fields: dict) -> Relation:
-    return Relation(**{name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()})
+    return Relation._make(
+        tuple(value) if isinstance(value, list) else value for value in map(fields.get, Relation._fields)
+    )
 
 
 def fits(relation: Relation, head: Entity, tail: Entity) -> bool:
@@ -223,7 +225,7 @@ def _with_first_pair(passages: list[Passage]) -> Passage | None:
 
 def _best(evidence: list[Evidence]) -> list[Evidence]:
     """Overlapping windows may give the same mentions twice."""
-    distinct = {}
+    distinct: dict[tuple[Span, Span], Evidence] = {}
     for each in sorted(evidence, key=lambda each: -each.score):
         distinct.setdefault((each.head_span, each.tail_span), each)
     first, *others = distinct.values()

@@ -14,6 +14,9 @@ from tailrex.readers.document.network import Network
 from tailrex.readers.document.passages import Passage
 from tailrex.readers.document.relations import relation_logits
 
+_CLEARLY_BETTER = 0.2
+"""A passage runs from one mention to the other, and on to a sentence that is so much surer evidence."""
+
 
 class Scored(NamedTuple):
     """N facts of one passage."""
@@ -56,6 +59,9 @@ class EvidenceFinder:
             self._sentences[row] for row in {*np.flatnonzero(sentences >= 0.5).tolist(), *(e[0] for e in ends)}
         )
         head_span, tail_span = (self._document.mentions[row][1:] for *_, row in ends)
-        start, end = self._document.sentences[chosen[0]][0], self._document.sentences[chosen[-1]][1]
+        shown = [self._sentences[row] for row in (ends[0][0], ends[1][0])]
+        if max(chances[ends[0][0]], chances[ends[1][0]]) < max(chances) - _CLEARLY_BETTER:
+            shown.append(self._sentences[int(sentences.argmax())])
+        start, end = self._document.sentences[min(shown)][0], self._document.sentences[max(shown)][1]
         passage = min(start, head_span[0], tail_span[0]), max(end, head_span[1], tail_span[1])
         return Evidence(passage, head_span, tail_span, tuple(chosen), score)

@@ -20,7 +20,7 @@ def tag_documents(network: Network, encoder: Encoder, documents: Sequence[Docume
     def work(batch: Batch) -> list[Array]:
         return list(network.tag(batch)[:, 1:].float().softmax(-1).cpu().numpy())
 
-    split = split_passages(encoder.tokenizer, documents, for_pairs=False)
+    split = split_passages(encoder, documents, for_pairs=False)
     chances = iter(map_passages(work, [each for own in split for each in own], encoder.ends, network.encoder.device))
     return [
         [span for passage in own for span in _spans(document.text, passage, next(chances)[: len(passage.ids)])]

@@ -24,6 +24,8 @@ from tailrex.readers.document.pretraining.trainer import Trainer
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 TEACHER = "cross-encoder/nli-deberta-v3-base", "6c749ce3425cd33b46d187e45b92bbf96ee12ec7"
 TAGGER_LAYERS = 3
+WITHHELD = ["P59", "P84", "P135", "P177", "P410", "P412", "P466", "P750", "P931", "P991", "P1408", "P1877"]
+"""Relations of FewRel that are kept out, to measure how well a new relation is learned."""
 
 
 def run_teachers(folder: Path, work: Path, encoder: Encoder, length: float) -> None:
@@ -82,7 +84,7 @@ def main() -> None:
     parser.add_argument("--name", default="shipped", help="the folder within it that gets the weights")
     parser.add_argument("--teachers", action="store_true", help="relabel the data with larger encoders first, on a GPU")
     parser.add_argument("--length", type=float, default=1.0, help="scales the number of steps")
-    parser.add_argument("--withhold", nargs="*", default=[], metavar="ID", help="relations to keep out, for ablations")
+    parser.add_argument("--withhold", nargs="*", default=WITHHELD, metavar="ID", help="relations to keep out")
     given = parser.parse_args()
     logging.basicConfig(format="%(asctime)s %(message)s")
     log.setLevel(logging.INFO)

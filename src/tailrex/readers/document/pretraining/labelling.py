@@ -37,7 +37,7 @@ def score_documents(network: Network, encoder: Encoder, documents: Sequence[Docu
 
     with torch.no_grad():
         vectors = network.relations.known()
-    split = split_passages(encoder.tokenizer, documents)
+    split = split_passages(encoder, documents)
     results = iter(map_passages(work, [each for own in split for each in own], encoder.ends, vectors.device))
     scored: list[Scores] = [{} for _ in documents]
     for scores, own in zip(scored, split, strict=True):

@@ -46,7 +46,7 @@ def read_sources(folder: Path, further: Sequence[tuple[Relation, list[str]]] = (
     relations = default_relations()
     used = {label["r"] for each in sets.values() for row in each for label in row["labels"]}
     others = sorted((used & properties.keys()) - {relation.id for relation in relations})
-    relations += [Relation(id, *properties[id][:2]) for id in others]
+    relations += [Relation(id, properties[id][0], properties[id][1]) for id in others]
     wordings = [_wordings(relation, properties.get(relation.id)) for relation in relations]
     for relation, names in further:
         relations.append(relation)

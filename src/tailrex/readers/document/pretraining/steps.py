@@ -39,7 +39,7 @@ class Stream(NamedTuple):
 
 
 def drawn_from(examples: Sequence[Example]) -> Draw:
-    return lambda rng: examples[rng.integers(len(examples))]
+    return lambda rng: examples[int(rng.integers(len(examples)))]
 
 
 @dataclass
@@ -65,7 +65,7 @@ class Batches(IterableDataset):
 
     def _of_like_length(self, stream: Stream, rng: np.random.Generator) -> list[list[tuple[Passage, Example]]]:
         examples = [self._varied(stream.draw(rng), stream.tagging, rng) for _ in range(stream.size * _SORTED_BATCHES)]
-        split = split_passages(self.encoder.tokenizer, [each.document for each in examples])
+        split = split_passages(self.encoder, [each.document for each in examples])
         chosen = [(own[rng.integers(len(own))], each) for own, each in zip(split, examples, strict=True) if own]
         chosen.sort(key=lambda each: len(each[0].ids))
         return [chosen[start : start + stream.size] for start in range(0, len(chosen), stream.size)]
@@ -89,8 +89,9 @@ class Batches(IterableDataset):
 def losses(network: Network, batches: Batches, episodes: Episodes | None = None) -> Iterator[Callable[[], Tensor]]:
     device = network.encoder.device
     workers = min((os.cpu_count() or 1) // 4, 4)
-    ahead = {"num_workers": workers, "prefetch_factor": 4 * _SORTED_BATCHES} if workers else {}
-    for tagging, batch, labels in DataLoader(batches, None, pin_memory=device.type == "cuda", **ahead):
+    ahead = 4 * _SORTED_BATCHES if workers else None
+    loader = DataLoader(batches, None, num_workers=workers, prefetch_factor=ahead, pin_memory=device.type == "cuda")
+    for tagging, batch, labels in loader:
         if tagging:
             yield partial(_tagging_loss, network, batch.to(device))
         else:

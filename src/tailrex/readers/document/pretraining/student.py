@@ -26,7 +26,7 @@ def from_labels(data: Labelled, everyday: Draw, fields: Draw) -> Schedule:
     sentences, everyday, fields = (partial(_joined, each) for each in (drawn_from(data.sentences), everyday, fields))
 
     def streams(documents: Draw, *shares: float) -> list[Stream]:
-        kinds = [(documents, 2), (complete, 2), (sentences, 10), (everyday, 16), (fields, 12)]
+        kinds: list[tuple[Draw, int]] = [(documents, 2), (complete, 2), (sentences, 10), (everyday, 16), (fields, 12)]
         reading = [Stream(*kind, share) for kind, share in zip(kinds, shares, strict=False)]
         return [*reading, Stream(partial_labels, 2, shares[-2], True), Stream(everyday, 16, shares[-1], True)]
 
@@ -58,6 +58,10 @@ def _mixed(draws: Sequence[Draw], shares: Sequence[float]) -> Draw:
 
 def _without(relations: list[int], draw: Draw, rng: np.random.Generator) -> Example:
     example = draw(rng)
+    while (
+        np.isin(example.labels[example.labels[:, 3] == 1, 2], relations).any() and len(example.document.sentences) == 1
+    ):
+        example = draw(rng)
     coverage = example.coverage.copy()
     coverage[relations] = 0
     return example._replace(labels=example.labels[~np.isin(example.labels[:, 2], relations)], coverage=coverage)

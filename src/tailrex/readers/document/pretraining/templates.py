@@ -62,7 +62,7 @@ class Written:
             for line in path.read_text("utf-8").splitlines():
                 cells = [cell.strip() for cell in line.removeprefix("=").split("|")]
                 if line.startswith("="):
-                    self.relations.append((Relation(*cells[:3]), cells[3].split(", ")))
+                    self.relations.append((Relation(cells[0], cells[1], cells[2]), cells[3].split(", ")))
                 elif line.strip() and not line.startswith("#"):
                     template = Template(cells[0], [fact.split() for fact in cells[1].split(";") if fact.strip()])
                     (self.fields if path.stem.startswith("fields") else self.everyday).append(template)
@@ -77,7 +77,7 @@ class Written:
 
     def filled(self, text: str, rng: np.random.Generator) -> Document:
         """Each entity's id is its slot."""
-        slots = dict(match.groups()[:2] for match in _SLOT.finditer(text))
+        slots = {match[1]: match[2] for match in _SLOT.finditer(text)}
         names: dict[str, str] = {}
         for slot, kind in slots.items():
             tries = [self._name(kind, rng) for _ in range(4)]
@@ -152,4 +152,4 @@ def _markup(slot: str, rng: np.random.Generator) -> tuple[str, str]:
 
 
 def _any(items: Sequence[Item], rng: np.random.Generator) -> Item:
-    return items[rng.integers(len(items))]
+    return items[int(rng.integers(len(items)))]
