@@ -11,7 +11,7 @@ from tailrex.report import page as report
 from tailrex.report.names import relation_names
 from tailrex.workflows.align import align
 from tests.evaluation.cases import labelled_bags, random_case
-from tests.report.samples import FORMULA, MARKUP, fact, numbered
+from tests.report.samples import FORMULA, MARKUP, fact, numbered, table
 
 
 def texts(page, selector):
@@ -77,6 +77,13 @@ def test_each_filter_narrows_the_list(show):
     assert texts(page, "#count") == ["No fact here matches."]
     page.click("#clear")
     assert heads(page) == list("ABC")
+
+
+def test_a_new_entity_has_the_type_that_the_reader_found(tab, tmp_path):
+    facts = table(numbered(3)).append_column("head_type", pa.array(["person", None, "person"]))
+    report.write_page(tmp_path / "report.html", facts, entities=entities(h2=["firm"]))
+    tab.goto((tmp_path / "report.html").as_uri())
+    assert texts(tab, "[name=head_types] option") == ["All", "firm (1)", "person (1)"]
 
 
 def test_a_menu_counts_the_facts_that_each_choice_would_leave(show):

@@ -28,8 +28,8 @@ def test_the_estimate_says_what_it_rests_on():
 
 
 def test_a_few_facts_give_no_percentage():
-    assert list_row("r", held_out(1, 1).per_relation) == ["r", "1", "1 of 1", "1 of 1"]
-    assert list_row("r", held_out(20, 5).per_relation) == ["r", "20", "5 of 20 (25%)", "5 of 5"]
+    assert list_row("r", held_out(1, 1).per_relation) == ["r", "1 of 1", "1 of 1"]
+    assert list_row("r", held_out(20, 5).per_relation) == ["r", "5 of 20 (25%)", "5 of 5"]
 
 
 @pytest.mark.parametrize(

@@ -105,6 +105,13 @@ def test_decisions_are_learned_from_and_remembered(cue_reader):
     assert tailrex.extract("out/model", text).supported == result.facts
 
 
+def test_a_fact_that_is_accepted_without_its_text_is_not_learned_from(cue_reader):
+    text = corpus("Ada Lund was born in Oslo.", "Bo Berg perhaps was born in Oslo.")
+    rows = ["new:Ada Lund (person),P19,new:Oslo (location),accept,", f"{BO},P19,new:Oslo (location),accept,no"]
+    tailrex.run(corpus=text, out="out", feedback=file("decisions.csv", "head,relation,tail,decision,stated", *rows))
+    assert [fact["head"] for fact in cue_reader.adapted[0].facts] == ["new:Ada Lund (person)"]
+
+
 def test_a_precision_cuts_the_list_where_its_mean_reaches_it():
     adverbs = ["surely "] * 2 + ["probably "] * 3
     text = corpus(*(f"{person} {adverb}was born in Oslo." for person, adverb in zip(PEOPLE, adverbs, strict=False)))

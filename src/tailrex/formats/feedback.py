@@ -1,7 +1,8 @@
 """Decisions on facts: the file that the report saves, or a table with a `decision` column."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from operator import itemgetter
@@ -71,7 +72,6 @@ class _Signature(Fields):
 
 class _Details(Fields):
     evidence: tuple[Sentence, ...] = ()
-    text_score: float | None = None
     corrected_to: _Triple | None = None
     overrules: tuple[_Signature, ...] = ()
 
@@ -125,14 +125,13 @@ def _decisions(source: Source) -> Iterator[Decision]:
             raise source.error(cause, "Write accept or reject, or leave it blank.", at)
         if row["relation"] == NA:
             raise source.error(f"{NA} is no relation to decide on", "Reject the pair's wrong facts instead.", at)
-        score = row.pop("text_score").replace(",", ".") or None
-        details = checked(_Details, nested | {"text_score": score}, source, at).model_dump()
+        details = checked(_Details, nested, source, at).model_dump()
         yield {
             **{name: cell or None for name, cell in row.items()},
             **details,
             "accepted": accepted,
             "decision": "accept" if accepted else "reject",
-            "stated": _is_stated(row["stated"], details, source, at),
+            "stated": _is_stated(row, details["evidence"], source, at),
             "decided_at": _in_utc(row["decided_at"], source, at),
         }
         found = True
@@ -141,11 +140,13 @@ def _decisions(source: Source) -> Iterator[Decision]:
         log.warning("%s: holds no decision", source.path)
 
 
-def _is_stated(cell: str, details: dict[str, Any], source: Source, at: int) -> bool:
+def _is_stated(row: dict[str, str], evidence: Iterable[dict[str, Any]], source: Source, at: int) -> bool:
     """Where the reviewer did not say, it is as the model had it."""
-    if not cell:
-        scores = [details["text_score"], *(sentence["score"] for sentence in details["evidence"])]
-        return next((score >= _STATED for score in scores if score is not None), True)
+    if not (cell := row["stated"]):
+        scores = [sentence["score"] for sentence in evidence]
+        with suppress(ValueError):  # a blank, or whatever a sheet has made of it
+            scores.insert(0, float(row["text_score"].replace(",", ".")))
+        return not next((score < _STATED for score in scores if score is not None), False)
     if cell.casefold() not in IS_ACCEPTED:
         raise source.error(f"stated is {cell[:40]!r}", "Write yes or no, or leave it blank.", at)
     return IS_ACCEPTED[cell.casefold()]

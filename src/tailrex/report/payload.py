@@ -35,7 +35,9 @@ def fact_columns(facts: pa.Table, entities: pa.Table, known: pa.Table) -> dict[s
     columns = {name: joined(facts[name]) for name in FACTS.names}
     ids, names, types = (joined(entities[name]) for name in ("id", "name", "types"))
     for side, rival in contradictions(facts, known).items():
-        columns[f"{side}_types"] = types.take(pc.index_in(columns[side], ids))
+        given, found = types.take(pc.index_in(columns[side], ids)), joined(facts[f"{side}_type"])
+        alone = pa.ListArray.from_arrays(ragged.offsets_of(np.asarray(found.is_valid())), found.drop_null())
+        columns[f"{side}_types"] = pc.if_else(pc.greater(given.value_lengths().fill_null(0), 0), given, alone)
         name = pc.coalesce(names.take(pc.index_in(rival.field("id"), ids)), rival.field("id"))
         columns[f"known_{side}"] = pa.StructArray.from_arrays(
             [name, rival.field("count"), rival.field("share")], ["name", "count", "share"]
@@ -64,9 +66,11 @@ def graph_columns(facts: pa.Table, entities: pa.Table, known: pa.Table) -> dict[
 
 
 def with_every_column(facts: pa.Table) -> pa.Table:
-    """`FACTS`, null where a model gives no such column."""
-    given = {name: facts[name] if name in facts.column_names else pa.nulls(len(facts)) for name in FACTS.names}
-    return pa.table(given).cast(schema_with(given["evidence"].type.value_type))
+    """`FACTS` and the types that the reader found, null where a model gives no such column."""
+    found = [pa.field(f"{side}_type", pa.string()) for side in ("head", "tail")]
+    schema = pa.schema([*schema_with(facts["evidence"].type.value_type), *found])
+    given = {name: facts[name] if name in facts.column_names else pa.nulls(len(facts)) for name in schema.names}
+    return pa.table(given).cast(schema)
 
 
 def document_links(facts: pa.Table, corpus: PathArg, folder: PathArg) -> list[tuple[str, str]]:

@@ -51,7 +51,7 @@ def _estimate(facts: int, listed: Evaluation | None, expected: Mapping[str, Any]
         ), f"That is {expected['basis']}. {test * (tried >= FEWEST_FACTS)}".strip()
     if tried < FEWEST_FACTS:
         return "", "Too few known facts were held out to tell how many of these are right."
-    caveat = "It lacks some true facts, but it is the easier ones that it has, so take this as a rough guide."
+    caveat = "That is a rough guide: the graph lacks some true facts, and new ones may be harder than known ones."
     return _about(facts, confirmed / tried), f"{test} {caveat}"
 
 
@@ -79,6 +79,8 @@ def _advice(
     if mute := [id for id in rare if id in counts and not relations[id]["description"]]:
         have = counted(len(mute), "listed relation")
         return f"Describe the relations in --relations: {have} had few known facts and no description to learn from."
+    if not counts and known:
+        return "Add text that states facts which the graph lacks."
     if not counts:
         return "List the relations that this text is about in --relations, each with a description."
     if not known:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from tailrex.evaluation.results import Estimate, Evaluation, RelationResult
 
 RELATION_COLUMNS = ("Relation", "Train rows", "Facts", "AP", "Precision", "Recall", "F1")
-LIST_COLUMNS = ("Listed", "Confirmed by the graph", "Known facts found")
+LIST_COLUMNS = ("Listed facts that the graph confirms", "Known facts that were listed")
 FEWEST_FOR_SHARE = 10
 """With fewer facts behind it, a percentage says more than is known."""
 
@@ -66,7 +66,7 @@ def listed_counts(rows: Sequence[RelationResult]) -> tuple[int, int, int]:
 def list_row(name: str, rows: Sequence[RelationResult]) -> list[str]:
     """A name, and the cells under `LIST_COLUMNS`."""
     listed, right, true = listed_counts(rows)
-    return [name, f"{listed:,}", _part(right, listed), _part(right, true)]
+    return [name, _part(right, listed), _part(right, true)]
 
 
 def _part(part: int, whole: int) -> str:
