@@ -65,6 +65,14 @@ def held(births, monkeypatch):
     return lambda *requests: talk(app, lambda client: crowd(client, requests))
 
 
+def test_inspecting_marks_the_entities_and_names_a_model_that_takes_no_relation(app):
+    answer = post(app, "/inspect", json={"text": f"Yes. {TEXT}"}).json()
+    assert {each["name"]: each["spans"] for each in answer["entities"]} == {"Kari Ason": [[5, 14]], "Townb": [[27, 32]]}
+    assert len(answer["facts"]) == 1
+    refusal = post(app, "/inspect", json={"text": TEXT, "relation": {"name": "lives in"}})
+    assert refusal.status_code == 422 and "cannot take further relations" in refusal.text
+
+
 def test_raw_text_gives_new_and_known_facts(app, births):
     answer = post(app, "/extract", json={"text": ["Kari Bson was born in Townb.", TEXT]}).json()
     known, new = sorted(answer["facts"], key=lambda fact: not fact["known"])

@@ -8,8 +8,8 @@ from tailrex.workflows.apart import Apart
 from tailrex.workflows.model import Model
 
 _PARAGRAPH = (
-    "Ingrid Solberg was born in Bergen on 4 May 1961. She studied at the University of Oslo and married Henrik Dahl. "
-    "In 1994 Solberg founded Nordlys Marine, a shipping company based in Stavanger."
+    "Ingrid Solberg was born in Bergen on 4 May 1961. She studied at the University of Oslo. In 1994 Solberg founded "
+    "Nordlys Marine, a shipping company based in Stavanger. She is married to Henrik Dahl."
 )
 _WORDINGS = (
     "{head} {relation} {tail}.",
