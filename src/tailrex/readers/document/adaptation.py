@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import torch
 from torch import Tensor
@@ -29,10 +30,14 @@ _EPOCHS = 4
 _FOLDS = 5
 _SPREADS = {"threshold": 0.001, "vectors": 0.12}
 """How far a vector's weights may move. With the first, only its scale and bias do."""
-_USUAL_COVERAGE, _LEAST_COVERAGE = 0.7, 0.35
+_USUAL_COVERAGE = 0.7
+_LEAST_COVERAGE = (100, 1000), (0.35, 0.8)
+"""By the number of labels. Only a small graph can excuse a reader whose surest facts are not in it."""
+_SAME = 0.5
+"""The share of a known relation's facts that the graph must have under another, for the two to be one."""
 _PLENTY = 150
 """So many labels of a relation are enough to train the network on, and to judge it by a fifth of them."""
-_MOST_TRAINED = 8
+_MOST_TRAINED = 16
 """The budget trains the network for a few relations. Shared among many, it would only teach their types."""
 
 
@@ -102,13 +107,13 @@ def _learn(
     """Of the ways in `_SPREADS` and training the whole network, the one that ranks held-out labels best."""
     table, untrained = problem.table, not reader.catalogue.relations
     most = int((table.labels > 0).sum(0).max())
-    trains = bool(epochs) or untrained or most >= max(_PLENTY, int((table.labels > 0).sum()) // _MOST_TRAINED)
+    trains = bool(epochs) or untrained or (most >= _PLENTY and len(problem.start) <= _MOST_TRAINED)
     folds = 1 if trains or most >= _PLENTY else _FOLDS
     held = table.take(problem.folds < folds)
     logits = {way: problem.cross_validated(folds, spread) for way, spread in _SPREADS.items()}
     measured = {way: average_precision(held, each) for way, each in logits.items()}
     kept = max(measured, key=measured.__getitem__)
-    coverage = max(top_precision(held, logits[kept]), _LEAST_COVERAGE)
+    coverage = max(top_precision(held, logits[kept]), float(np.interp(int((table.labels > 0).sum()), *_LEAST_COVERAGE)))
     network, vectors = reader.network, None
     if trains:
         rest = problem.folds != 0 if problem.folds.any() else problem.folds == 0
@@ -159,6 +164,6 @@ def _start_from_known(reader: DocumentReader, table: PairTable, rows: Sequence[i
         if agreement[place, best] < agreement[place, 2 * len(known) + place] - 1e-3 or recall[place, best] < 0.15:
             continue
         vectors[row] = candidates[best]
-        if best % len(known) < len(default_relations()) and precision[place, best] >= 0.3:
+        if best % len(known) < len(default_relations()) and precision[place, best] >= _SAME:
             same[row] = "^" * (best >= len(known)) + reader.catalogue.relations[best % len(known)].id
     return same

@@ -1,7 +1,7 @@
 """A bounded sample of the passages in which a user's facts may be stated, with distant labels."""
 
 import heapq
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count, permutations
@@ -42,7 +42,7 @@ def sample_excerpts(
     seen, total, held = np.zeros(relations), 0, 0
     for document in documents:
         for part in [document] if marked else _parts(document):
-            pairs = [(0, 1)] if marked else permutations(range(len(part.entities)), 2)
+            pairs = [(0, 1)] if marked else _pairs(part, part is document)
             ids = [entity.id for entity in part.entities]
             labels = [
                 (head, tail, *verdict)
@@ -70,6 +70,16 @@ def sample_excerpts(
     return Sample(excerpts, ((kept + 1e-9) / (seen + 1e-9) * total / max(len(excerpts), 1)).clip(min=1e-3))
 
 
+def _pairs(document: Document, whole: bool) -> Iterable[tuple[int, ...]]:
+    """Those that the graph labels. In a long text, a fact whose ends share no sentence is seldom stated there."""
+    if whole:
+        return permutations(range(len(document.entities)), 2)
+    starts, sentences = [start for start, _ in document.sentences], defaultdict(set)
+    for entity, start, _ in document.mentions:
+        sentences[bisect_right(starts, start)].add(entity)
+    return sorted({pair for entities in sentences.values() for pair in permutations(entities, 2)})
+
+
 def _parts(document: Document) -> Iterator[Document]:
     if len(document.text) <= _WHOLE:
         yield document
@@ -80,11 +90,12 @@ def _parts(document: Document) -> Iterator[Document]:
         if end - start >= _EXCERPT or last == len(document.sentences) - 1:
             mentions = document.mentions[bisect_left(starts, start) : bisect_left(starts, end)]
             if len(mentions) > 1:
-                yield _cut(document, document.sentences[first : last + 1], mentions)
+                yield cut(document, document.sentences[first : last + 1], mentions)
             first = last + 1
 
 
-def _cut(document: Document, sentences: Sequence[tuple[int, int]], mentions: Sequence[Mention]) -> Document:
+def cut(document: Document, sentences: Sequence[tuple[int, int]], mentions: Sequence[Mention]) -> Document:
+    """These sentences, which follow one another, with these mentions of theirs."""
     shift = sentences[0][0]
     rows = {entity: row for row, entity in enumerate(dict.fromkeys(mention.entity for mention in mentions))}
     return Document(

@@ -24,6 +24,8 @@ class Example(NamedTuple):
     """[R]: the share of each relation's true facts that `labels` is thought to hold."""
     evidence: Sequence[tuple[int, int, int]] = ()
     """A head, a tail and a sentence that their facts rest on."""
+    origins: Sequence[int] = ()
+    """Where unrelated texts were joined, the text of each entity. No fact joins two of them."""
 
 
 class Labels(NamedTuple):
@@ -35,13 +37,18 @@ class Labels(NamedTuple):
     """[B, R]."""
     evidence: Tensor
     """[4, N]: passage, head, tail and sentence."""
+    origins: Tensor
+    """[B, E]."""
 
     def to(self, device: torch.device) -> "Labels":
         return Labels._make(tensor.to(device, non_blocking=True) for tensor in self)
 
-    def dense(self, entities: int) -> tuple[Tensor, Tensor]:
+    def dense(self) -> tuple[Tensor, Tensor]:
         """Truth and coverage, each [B, E, E, R]."""
-        coverage = self.coverage[:, None, None].repeat(1, entities, entities, 1)
+        strangers = self.origins[:, :, None] != self.origins[:, None]
+        coverage = torch.where(
+            strangers[..., None], (self.coverage > 0).float()[:, None, None], self.coverage[:, None, None]
+        )
         truth = torch.zeros_like(coverage)
         truth[tuple(self.cells)], coverage[tuple(self.cells)] = self.values
         return truth, coverage
@@ -51,9 +58,12 @@ def labelled_batch(
     examples: Sequence[tuple[Passage, Example]], ends: Sequence[int], rng: np.random.Generator | None = None
 ) -> tuple[Batch, Labels]:
     cells, evidence = [], []
+    origins = torch.zeros(len(examples), max(len(passage.entities) for passage, _ in examples), dtype=torch.int64)
     for row, (passage, example) in enumerate(examples):
         local = np.full(len(example.document.entities), -1)
         local[passage.entities] = np.arange(len(passage.entities))
+        if example.origins:
+            origins[row, : len(passage.entities)] = torch.tensor(example.origins)[passage.entities]
         cells.append(_within(example.labels, local, row))
         sentences = _within(np.array(example.evidence, np.int64).reshape(-1, 3), local, row)
         sentences = sentences[np.isin(sentences[:, 3], passage.sentences)]
@@ -61,7 +71,9 @@ def labelled_batch(
         evidence.append(sentences)
     joined = torch.from_numpy(np.concatenate(cells).T)
     coverage = torch.from_numpy(np.stack([example.coverage for _, example in examples])).float()
-    labels = Labels(joined[:4].long(), joined[4:].float(), coverage, torch.from_numpy(np.concatenate(evidence).T))
+    labels = Labels(
+        joined[:4].long(), joined[4:].float(), coverage, torch.from_numpy(np.concatenate(evidence).T), origins
+    )
     return collate([passage for passage, _ in examples], ends, rng), labels
 
 

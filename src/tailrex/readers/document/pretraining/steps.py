@@ -108,7 +108,7 @@ def _reading_loss(network: Network, batch: Batch, labels: Labels, episodes: Epis
     tokens, pairs = network(batch)
     real = pairs.real.nonzero(as_tuple=True)
     features = pairs.both_ways[real]
-    truth, coverage = (each[real] for each in labels.dense(pairs.real.shape[1]))
+    truth, coverage = (each[real] for each in labels.dense())
     loss = incomplete_loss(relation_logits(features, network.relations.known()), truth, coverage).sum()
     if episodes:
         composed = relation_logits(features, episodes.vectors())
