@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from tailrex.workflows.similar import similar
     from tailrex.workflows.train import train
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 __all__ = [
     "InputError",
     "add_relation",

@@ -79,7 +79,7 @@ class Batches(IterableDataset):
             document = without_types(document, 1.0 if types < 0.2 else 0.5, rng)
         if entities < 0.25 and not tagging:
             count = len(document.entities)
-            kept = np.flatnonzero(rng.random(count) < rng.random() ** 2 + 2 / count * (count > 8))
+            kept = np.flatnonzero(rng.random(count) < rng.random() ** 2 + (2 / count if count > 8 else 0))
             some = example.labels[example.labels[:, 3] > 0.5, :2].astype(int)
             pair = some[rng.integers(len(some))] if len(some) and rng.random() < 0.6 else rng.permutation(count)[:2]
             document = only_mentions_of(document, [*pair.tolist(), *kept.tolist()])

@@ -13,8 +13,8 @@ from tailrex.readers.document.pretraining.steps import Draw, Stream, drawn_from
 from tailrex.readers.document.pretraining.teachers import Labelled, covered, relabelled_documents, relabelled_sentences
 from tailrex.readers.document.pretraining.trainer import Phase, Trainer
 
-ON_PARTIAL = Phase("partial labels", 5500, 1.3e-4, 6e-4, (0.0, 0.76))
-ON_COMPLETE = Phase("complete labels", 2000, 1.3e-4, 6e-4, (0.76, 1.0))
+ON_PARTIAL = Phase("partial labels", 6600, 1.3e-4, 6e-4, (0.0, 0.76))
+ON_COMPLETE = Phase("complete labels", 3100, 1.3e-4, 6e-4, (0.76, 1.0))
 ON_RELABELLED = Phase("the teachers' labels", 9000, 2e-4, 1e-3)
 
 Schedule = list[tuple[Phase, list[Stream]]]
