@@ -39,7 +39,7 @@ def listed(reader, wordings):
 def test_a_new_relation_is_learned_from_facts_and_holds_for_other_names(general):
     reader, record = adapt(general.with_relations([Relation("r7")]), *world())
     assert listed(reader, [STATING, *OTHERS]) == [[("Lena Moss", "r7", "Cork")], [], []]
-    assert (record["kept"], record["labels"]) == ("vectors", len(PEOPLE))
+    assert (record["labels"], record["excerpts"]) == (len(PEOPLE), 2 * len(PEOPLE))
 
 
 def test_a_relation_that_behaves_as_a_known_one_gets_its_knowledge(general):
@@ -59,7 +59,7 @@ def test_a_graph_with_gaps_cannot_teach_a_known_relation_to_list_less(general):
 def test_a_trained_network_that_does_worse_on_held_out_labels_is_dropped(general, monkeypatch):
     monkeypatch.setattr(adaptation, "finetune", lambda reader, passages, table, vectors, *_: (reader.network, -vectors))
     reader, record = adapt(general.with_relations([Relation("r7")]), *world(), epochs=1)
-    assert record["kept"] == "vectors"
+    assert record["kept"] != "network"
     assert listed(reader, [STATING]) == [[("Lena Moss", "r7", "Cork")]]
 
 

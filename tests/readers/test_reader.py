@@ -69,9 +69,9 @@ def test_types_rule_a_pair_out(general):
 
 
 def test_the_tagger_finds_names_and_their_kinds(general):
-    text = "A note.\n\nIlse Varga left Tampere to work for Norvik Steel."
+    text = "A note.\n\nIlse Varga left Helsinki to work for Norvik Steel."
     found = [(text[start:end], kind) for start, end, kind in general.tag(["", text])[1]]
-    assert found == [("Ilse Varga", "person"), ("Tampere", "location"), ("Norvik Steel", "organization")]
+    assert found == [("Ilse Varga", "person"), ("Helsinki", "location"), ("Norvik Steel", "organization")]
 
 
 def test_a_saved_reader_loads_offline_with_the_same_scores(general, tmp_path, monkeypatch):

@@ -31,7 +31,7 @@ _FOLDS = 5
 _SPREADS = {"threshold": 0.001, "vectors": 0.12}
 """How far a vector's weights may move. With the first, only its scale and bias do."""
 _USUAL_COVERAGE = 0.7
-_LEAST_COVERAGE = (100, 1000), (0.35, 0.8)
+_LEAST_COVERAGE = (100, 1000), (0.25, 0.8)
 """By the number of labels. Only a small graph can excuse a reader whose surest facts are not in it."""
 _SAME = 0.5
 """The share of a known relation's facts that the graph must have under another, for the two to be one."""

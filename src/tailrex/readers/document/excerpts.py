@@ -18,6 +18,7 @@ Verdicts = Mapping[tuple[str, str], Mapping[int, bool]]
 _WHOLE = 2600
 """A document of at most this many characters is one excerpt."""
 _EXCERPT = 500
+_UNLABELLED, _UNLABELLED_SHARE = -1, 0.4
 
 
 class Excerpt(NamedTuple):
@@ -50,24 +51,30 @@ def sample_excerpts(
                 if (ids[head], ids[tail]) in verdicts
                 for verdict in verdicts[ids[head], ids[tail]].items()
             ]
-            if not (labels or marked):
+            if len(part.entities) < 2:
                 continue
             present = list({relation for _, _, relation, _ in labels})
             seen[present] += 1
-            total += 1
+            total += bool(labels) or marked
             # An excerpt counts for its rarest relation, and the relation with the most text gives way.
-            owner = min(present, key=lambda relation: (seen[relation], relation), default=-1)
+            owner = min(present, key=lambda relation: (seen[relation], relation), default=_UNLABELLED)
             heapq.heappush(heaps[owner], (rng.random(), next(order), Excerpt(part, labels)))
             sizes[owner] += len(part.text)
             held += len(part.text)
             while held > characters:
-                largest = max(sizes, key=lambda owner: sizes[owner] / (relations if owner < 0 else 1))
+                largest = max(sizes, key=lambda owner: 0 if owner == _UNLABELLED else sizes[owner])
+                largest = _UNLABELLED if sizes[_UNLABELLED] > _UNLABELLED_SHARE * characters else largest
                 dropped = len(heapq.heappop(heaps[largest])[2].document.text)
                 sizes[largest] -= dropped
                 held -= dropped
-    excerpts = [each for *_, each in sorted((row for heap in heaps.values() for row in heap), key=lambda row: row[1])]
+    unlabelled = heaps.pop(_UNLABELLED, [])
+    rows = [row for heap in heaps.values() for row in heap]
+    # Text without a known fact shows what is not one. A small graph leaves too much of it, with true facts in it.
+    counted = len(rows) + marked * len(unlabelled)
+    rows += unlabelled if marked else heapq.nlargest(len(rows), unlabelled)
+    excerpts = [each for *_, each in sorted(rows, key=lambda row: row[1])]
     kept = np.bincount([row for each in excerpts for row in {label[2] for label in each.labels}], minlength=relations)
-    return Sample(excerpts, ((kept + 1e-9) / (seen + 1e-9) * total / max(len(excerpts), 1)).clip(min=1e-3))
+    return Sample(excerpts, ((kept + 1e-9) / (seen + 1e-9) * total / max(counted, 1)).clip(min=1e-3))
 
 
 def _pairs(document: Document, whole: bool) -> Iterable[tuple[int, ...]]:
