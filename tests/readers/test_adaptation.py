@@ -82,3 +82,12 @@ def test_the_sample_is_bounded_and_keeps_the_rare_relation():
     sample = sample_excerpts(texts, verdicts, 2, 50 * len(texts[0].text), False, 0)
     assert np.bincount([each.labels[0][2] for each in sample.excerpts]).tolist() == [41, 9]
     assert sample.boost == pytest.approx([41 / 891 * 18, 18])
+
+
+def test_a_relation_whose_facts_the_text_never_states_is_not_guessed_from_its_description(general):
+    texts, facts = world()
+    elsewhere = [{"head": f"a{row}", "relation": "r8", "tail": f"b{row}"} for row in range(10)]
+    reader = general.with_relations([Relation("r7"), Relation("r8", "came into the world in", examples=texts[1::3])])
+    assert ("Lena Moss", "r8", "Cork") in listed(reader, OTHERS[:1])[0]
+    reader, _ = adapt(reader, texts, pa.concat_tables([facts, pa.Table.from_pylist(elsewhere, TRIPLES)]))
+    assert listed(reader, [STATING, OTHERS[0]]) == [[("Lena Moss", "r7", "Cork")], []]

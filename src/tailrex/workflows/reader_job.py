@@ -52,7 +52,9 @@ def run_on_documents(job: Job) -> Outcome:
     with job.watch.stage("adapting"):
         split = _split(model, found, counts["documents"])
         model = replace(model, memory=replace(model.memory, support=Counter(split.taught["relation"].to_pylist())))
-        model = adapted(model, _others(found, split.held_out), split.taught, job.epochs, job.work / f"reader-{key}")
+        graph = model.known_triples()
+        graph = graph.filter(~FactSet.of(split.withheld).holds(graph, model.symmetric))
+        model = adapted(model, _others(found, split.held_out), graph, job.epochs, job.work / f"reader-{key}")
     model, aligned = _with_prior(model, job)
     with job.watch.stage("reading"):
         claims = reading.read_documents(model, found, search, space, job.work / f"claims-{key}")

@@ -35,6 +35,7 @@ _LEAST_COVERAGE = (100, 1000), (0.25, 0.8)
 """By the number of labels. Only a small graph can excuse a reader whose surest facts are not in it."""
 _SAME = 0.5
 """The share of a known relation's facts that the graph must have under another, for the two to be one."""
+_MANY_FACTS = 10
 _PLENTY = 150
 """So many labels of a relation are enough to train the network on, and to judge it by a fifth of them."""
 _MOST_TRAINED = 16
@@ -71,7 +72,7 @@ def adapt(
     network, vectors = reader.network, reader.vectors.cpu().clone()
     same = _start_from_known(reader, table, learned, vectors) if pretrained else {}
     record["same_as"] = {reader.relations[row].id: name for row, name in same.items()}
-    if learned := [row for row in learned if row not in same]:
+    if learned := [row for row in sorted({*learned, *_well_attested(reader, facts)}) if row not in same]:
         # Copies of one text fall into one fold.
         folds = torch.tensor([zlib.crc32(f"{seed}{each.document.text}".encode()) % _FOLDS for each in sample.excerpts])
         offsets = torch.from_numpy(sample.boost[learned]).float().log()
@@ -143,6 +144,13 @@ def _verdicts(reader: DocumentReader, facts: pa.Table, rejected: pa.Table | None
                 ) in rows:
                     verdicts[tail, head][rows[mirror]] = holds
     return verdicts
+
+
+def _well_attested(reader: DocumentReader, facts: pa.Table) -> list[int]:
+    """New relations with many facts. Where the sample has none of those, that is a lesson too."""
+    counts = {each["values"]: each["counts"] for each in facts["relation"].value_counts().to_pylist()}
+    matches = zip(reader.relations, reader.recognise(reader.relations), strict=True)
+    return [row for row, (each, match) in enumerate(matches) if not match and counts.get(each.id, 0) >= _MANY_FACTS]
 
 
 @torch.no_grad()

@@ -20,6 +20,7 @@ _UNLABELLED = 48
 """Of a passage's pairs without a label, so many stand for all."""
 _EXCERPTS_AT_ONCE = 256
 _ITERATIONS = 40
+_FEW_LABELS = 30
 
 
 class PairTable(NamedTuple):
@@ -93,6 +94,7 @@ def fit(table: PairTable, start: Tensor, offsets: Tensor, coverage: float, sprea
 
     `offsets` [R] are added to the logits while fitting, for relations that the sample has too many of.
     """
+    start = _lowered(table, start, offsets, coverage)
     centre = table.features.mean(0)
     features, base = table.features - centre, relation_logits(table.features, start)
     middle = (base * (table.labels > 0)).sum(0) / (table.labels > 0).sum(0).clamp(min=1)
@@ -118,6 +120,16 @@ def fit(table: PairTable, start: Tensor, offsets: Tensor, coverage: float, sprea
     change, scale, bias = (each.detach() for each in parts())
     added = torch.cat([change, (bias - scale * middle - change @ centre)[:, None]], dim=1)
     return start * (1 + scale[:, None]) + added
+
+
+def _lowered(table: PairTable, start: Tensor, offsets: Tensor, coverage: float) -> Tensor:
+    """A relation with few labels begins by listing no more than they allow. The loss would excuse its sure mistakes."""
+    facts = (table.labels > 0).sum(0)
+    logits, lowered = relation_logits(table.features, start) + offsets, start.clone()
+    for _ in range(8):
+        expected = coverage * ((logits + (lowered - start)[:, -1]).sigmoid() * table.weights).sum(0)
+        lowered[:, -1] -= (expected / (facts + 1)).clamp(min=1).log() * (facts < _FEW_LABELS)
+    return lowered
 
 
 def average_precision(table: PairTable, logits: Tensor) -> float:

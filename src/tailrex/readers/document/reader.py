@@ -32,8 +32,8 @@ from tailrex.readers.protocol import STATED
 SETTINGS, WEIGHTS = "reader.json", "reader.safetensors"
 _CHARACTERS_AT_ONCE = 1 << 18
 _EVIDENCE = 3
-_NEW_BIAS, _DESCRIBED_BIAS = 1.0, 1.5
-"""Pretraining has seen its "new" relations before, so a really new one scores too low, most of all without examples."""
+_NEW_BIAS = 1.5
+"""Pretraining has seen its "new" relations before, so a really new one scores too low."""
 _SAME_MEANING = 0.45
 """A relation with a known name is that relation, unless its description is less alike than this."""
 
@@ -151,7 +151,7 @@ class DocumentReader:
         meanings = self.encoder.meanings(list(map(wording, new)))
         parts = meanings, siblings.reshape(len(new), -1), prototypes, torch.tensor(list(map(len, examples)))
         vectors = self.network.relations(*(part.to(self.device) for part in parts))
-        vectors[:, -1] += (_NEW_BIAS + _DESCRIBED_BIAS / (1 + parts[-1])).to(self.device)
+        vectors[:, -1] += _NEW_BIAS
         return vectors
 
     def save(self, folder: Path) -> None:
