@@ -154,3 +154,7 @@ def test_documents_agree_on_a_new_id():
 def test_a_tagged_value_is_parsed_or_stays_as_written():
     found = mentions(tagged("In {t early May 1990} and {t last spring} came {x Apollo 11}."))
     assert found == [("May 1990", "1990-05"), ("last spring", "last spring"), ("Apollo 11", "new:Apollo 11 (other)")]
+
+
+def test_a_name_may_begin_with_of():
+    assert [name for name, _ in mentions(tagged("She sang {x Of Kings of Old} twice."))] == ["Of Kings of Old"]

@@ -57,7 +57,7 @@ def _short_forms(written: str, entity: Entity) -> Iterator[Words]:
     words = plain_words(written)
     if len(words) < 2 or not written[0].isupper():
         return
-    words = words[: words.index("of")] if "of" in words[1:] else words
+    words = words[: words.index("of", 1)] if "of" in words[1:] else words
     if "person" not in map(kind_of, entity.types):
         if words[-1] not in words_with(role.ADJECTIVE):
             yield "the", words[-1]
