@@ -47,7 +47,7 @@ def test_a_run_adapts_reads_once_ranks_and_measures(births, cue_reader, monkeypa
     assert set(triples(result.facts)) == known_to_be_new and result.metrics["new_facts"]["already_known"] == 256
 
     (adapted,) = cue_reader.adapted
-    assert (len(adapted.documents), len(adapted.facts)) == (281, 224)
+    assert (len(adapted.documents), len(adapted.facts)) == (281, 225)  # the graph without the 32 held-out facts
     figures = [result.metrics[name] for name in ("facts", "precision", "recall", "threshold", "too_few_labels")]
     assert figures == [32, 0.8, 1, 0.5, False] and "lower estimates" in Path("out/report.html").read_text("utf-8")
     assert result.metrics["expected_precision"]["value"] == pytest.approx(0.8, abs=0.05)
